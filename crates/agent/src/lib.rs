@@ -1,0 +1,1 @@
+//! Model access, the step loop and threads.

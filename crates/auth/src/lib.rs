@@ -1,0 +1,1 @@
+//! Organisations, people, sign-ins and keys.

@@ -1,0 +1,1 @@
+//! Tapwright's HTTP surface.

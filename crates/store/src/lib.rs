@@ -1,0 +1,1 @@
+//! Tapwright's rows and blobs.
