@@ -74,6 +74,8 @@ ids! {
     DeviceId "pr",
     /// The `handle` of a lease. It works only for the caller that took the lease.
     Handle "h",
+    /// Something that leases last as long as: a stdio connection, a chat turn or a run.
+    HolderId "ho",
     ReceiptId "rc",
     /// A stored screenshot.
     FrameId "fr",

@@ -1,0 +1,93 @@
+//! The one connection that writes. Writes that arrive together share a commit, which is what makes a
+//! durable write cheap under load, and each caller waits for that commit.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use sea_orm::{
+    ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode,
+    TransactionOptions, TransactionTrait,
+};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::{Error, Result};
+
+const MOST_WRITES_IN_A_COMMIT: usize = 256;
+
+pub(crate) type Transaction = Arc<DatabaseTransaction>;
+
+struct Write {
+    /// Answers whether its changes should stay.
+    run: Box<dyn FnOnce(Transaction) -> BoxFuture<'static, bool> + Send>,
+    committed: oneshot::Sender<Result<(), DbErr>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Writer(mpsc::UnboundedSender<Write>);
+
+impl Writer {
+    pub fn start(connection: DatabaseConnection) -> Self {
+        let (sender, mut queue) = mpsc::unbounded_channel::<Write>();
+        tokio::spawn(async move {
+            let mut batch = Vec::new();
+            while queue.recv_many(&mut batch, MOST_WRITES_IN_A_COMMIT).await > 0 {
+                let (runs, waiting): (Vec<_>, Vec<_>) =
+                    batch.drain(..).map(|it| (it.run, it.committed)).unzip();
+                let outcome = commit(&connection, runs).await;
+                for caller in waiting {
+                    let _ = caller.send(outcome.clone());
+                }
+            }
+        });
+        Self(sender)
+    }
+
+    /// Runs `work` atomically. If it fails, none of its changes stay and those of others do.
+    pub async fn write<T, F>(&self, work: impl FnOnce(Transaction) -> F + Send + 'static) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let (result_sender, result) = oneshot::channel();
+        let (committed, commit) = oneshot::channel();
+        let run = Box::new(move |transaction| -> BoxFuture<'static, bool> {
+            Box::pin(async move {
+                let result = work(transaction).await;
+                let succeeded = result.is_ok();
+                let _ = result_sender.send(result);
+                succeeded
+            })
+        });
+        let stopped = || Error::from(DbErr::Custom("the writer has stopped".into()));
+        self.0.send(Write { run, committed }).map_err(|_| stopped())?;
+        commit.await.map_err(|_| stopped())??;
+        result.await.map_err(|_| stopped())?
+    }
+}
+
+async fn commit(
+    connection: &DatabaseConnection,
+    runs: Vec<impl FnOnce(Transaction) -> BoxFuture<'static, bool>>,
+) -> Result<(), DbErr> {
+    // A transaction that starts as a reader cannot wait for another process's write lock.
+    let immediate = TransactionOptions {
+        sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
+        ..Default::default()
+    };
+    let transaction = Arc::new(connection.begin_with_options(immediate).await?);
+    let shared = runs.len() > 1;
+    for run in runs {
+        if shared {
+            transaction.execute_unprepared("SAVEPOINT one_write").await?;
+        }
+        match (run(transaction.clone()).await, shared) {
+            (true, _) => {}
+            (false, true) => drop(transaction.execute_unprepared("ROLLBACK TO one_write").await?),
+            (false, false) => return Ok(()),
+        }
+    }
+    Arc::into_inner(transaction)
+        .ok_or_else(|| DbErr::Custom("a write kept its transaction".into()))?
+        .commit()
+        .await
+}
