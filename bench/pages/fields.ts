@@ -1,0 +1,1 @@
+export const FIELDS = ["Name", "Email", "Street", "City", "Postcode"];

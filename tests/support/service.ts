@@ -1,0 +1,74 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Scratch } from "./scratch.ts";
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A program that runs until it is stopped, and what it has printed. */
+export class Service {
+  readonly lines: string[] = [];
+  readonly #child: ChildProcess;
+  readonly #ended: Promise<unknown>;
+  readonly #output;
+  #errors = "";
+
+  constructor(scratch: Scratch, [command = "", ...args]: string[], env: Record<string, string>) {
+    const child = spawn(command, args, { cwd: scratch.path, env: { ...scratch.env, ...env } });
+    this.#child = child;
+    this.#ended = once(child, "exit");
+    this.#output = createInterface(child.stdout).on("line", (line) => this.lines.push(line));
+    child.stderr.on("data", (data) => {
+      this.#errors += data;
+      if (process.env.TRIALS_VERBOSE) process.stderr.write(data);
+    });
+    scratch.adopt(this.pid);
+  }
+
+  get pid(): number {
+    if (!this.#child.pid) throw new Error(`${this.#child.spawnfile} did not start. Has it been built?`);
+    return this.#child.pid;
+  }
+
+  /** Waits for a line of output, and answers with the pattern's first group. */
+  async printed(pattern: RegExp): Promise<string> {
+    for (;;) {
+      const found = this.lines.map((line) => pattern.exec(line)).find(Boolean);
+      if (found) return found[1] ?? found[0];
+      this.#mustBeRunning(`printed ${pattern}`);
+      await Promise.race([once(this.#output, "line"), this.#ended]);
+    }
+  }
+
+  async listening(port: number): Promise<void> {
+    for (; ; await sleep(20)) {
+      this.#mustBeRunning(`listened on port ${port}`);
+      const socket = connect(port, "127.0.0.1");
+      const isOpen = await once(socket, "connect").then(
+        () => true,
+        () => false,
+      );
+      socket.destroy();
+      if (isOpen) return;
+    }
+  }
+
+  #mustBeRunning(awaited: string): void {
+    if (this.#child.exitCode !== null || this.#child.signalCode) {
+      throw new Error(`${this.#child.spawnfile} ended before it ${awaited}: ${this.#errors}`);
+    }
+  }
+
+  async stop(signal: NodeJS.Signals = "SIGINT"): Promise<void> {
+    this.#child.kill(signal);
+    await this.#ended;
+  }
+}
