@@ -1,1 +1,128 @@
-//! Tools, and the one pipeline that runs them.
+//! The one door. Every surface calls [`Engine::call`], and nothing else reaches a machine.
+
+pub mod approval;
+mod arguments;
+mod artifacts;
+mod call;
+mod caller;
+mod devices;
+mod error;
+mod jobs;
+mod leases;
+mod pipeline;
+mod receipts;
+mod result;
+mod schema;
+mod tool;
+mod tools;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use tapwright_auth::Identity;
+use tapwright_core::{Clock, FaultCode, Limits, OrgId, Timestamp};
+use tapwright_device::Machine;
+use tapwright_net::AddressPolicy;
+use tapwright_store::Store;
+pub use tapwright_store::Via;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::arguments::BadArguments;
+pub use self::artifacts::ArtifactView;
+pub use self::caller::{Addressing, Allowances, Caller, Kinds};
+pub use self::devices::{DeviceState, DeviceView};
+pub use self::error::{Error, Rejection};
+pub use self::jobs::JobView;
+pub use self::receipts::ReceiptView;
+pub use self::result::{Output, ToolResult};
+pub use self::schema::name_problems;
+pub use self::tool::{Tier, Tool};
+pub use self::tools::all as all_tools;
+
+pub struct Config {
+    pub limits: Limits,
+    pub policy: AddressPolicy,
+    pub headed: bool,
+    pub read_only: bool,
+    pub kinds: Kinds,
+    pub server_version: &'static str,
+    /// Kept outside the database, so that a stored hash of a call cannot be used to guess its text.
+    pub master_key: [u8; 32],
+    pub clock: Clock,
+}
+
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+pub struct Shared {
+    pub config: Config,
+    store: Store,
+    machine: Arc<dyn Machine>,
+    /// The organisation that this machine's phones and `browser-1` belong to.
+    home: OrgId,
+    started_at: Timestamp,
+    /// Each says only that rows of its kind have changed; whoever waits reads them again.
+    leases_changed: watch::Sender<()>,
+    receipts_changed: watch::Sender<()>,
+    jobs_changed: watch::Sender<()>,
+    actions: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Deref for Engine {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Engine {
+    /// Settles what the last server left behind, and starts ending leases as they expire.
+    pub async fn start(
+        config: Config,
+        store: Store,
+        machine: Arc<dyn Machine>,
+        operator: &Identity,
+    ) -> Result<Self, Error> {
+        let engine = Self(Arc::new(Shared {
+            started_at: config.clock.now(),
+            home: operator.person.org_id.clone(),
+            config,
+            store,
+            machine,
+            leases_changed: watch::Sender::default(),
+            receipts_changed: watch::Sender::default(),
+            jobs_changed: watch::Sender::default(),
+            actions: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        }));
+        tokio::try_join!(
+            engine.add_first_profile(),
+            engine.store.orphan_leases(engine.now().plus_millis(engine.limits().lease_ttl_ms)),
+            engine
+                .store
+                .fail_running_jobs(FaultCode::ToolFailed.because("The server stopped before the job ended.")),
+        )?;
+        engine.delete_abandoned_profiles().await?;
+        tokio::spawn(engine.clone().end_leases_as_they_expire());
+        Ok(engine)
+    }
+
+    /// Refuses new actions and waits for those under way. Leases stay, for the next server.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.actions.close();
+        self.actions.wait().await;
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.config.limits
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.config.clock.now()
+    }
+}

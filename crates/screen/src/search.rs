@@ -11,6 +11,7 @@ use crate::{Node, Screen};
 /// Stands between the texts of two elements.
 const BOUNDARY: char = '\u{1}';
 const MOST_NEIGHBOURS: usize = 12;
+const MOST_PHRASE_CHARS: usize = 1000;
 
 /// Text to look for.
 #[derive(Clone, Debug)]
@@ -20,13 +21,20 @@ pub struct Phrase {
 }
 
 impl Phrase {
-    pub fn new(text: &str) -> Result<Self, String> {
-        let words: Vec<String> = text.split_whitespace().map(word_pattern).collect();
-        if words.is_empty() {
-            return Err("the text to look for is blank".into());
+    /// Whether `text` can be looked for, without the cost of preparing to.
+    pub fn check(text: &str) -> Result<(), String> {
+        match text.trim().chars().count() {
+            0 => Err("the text to look for is blank".into()),
+            1..=MOST_PHRASE_CHARS => Ok(()),
+            _ => Err(format!("the text to look for is longer than {MOST_PHRASE_CHARS} characters")),
         }
+    }
+
+    pub fn new(text: &str) -> Result<Self, String> {
+        Self::check(text)?;
+        let words: Vec<String> = text.split_whitespace().map(word_pattern).collect();
         let pattern = RegexBuilder::new(&words.join(r"[\s\x01]+")).case_insensitive(true).build();
-        let pattern = pattern.map_err(|_| "the text to look for is too long")?;
+        let pattern = pattern.map_err(|error| error.to_string())?;
         Ok(Self { text: text.trim().to_lowercase(), pattern })
     }
 

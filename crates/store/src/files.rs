@@ -67,6 +67,11 @@ async fn artifact_bytes(db: &impl ConnectionTrait, org: &OrgId) -> Result<u64> {
     Stored::load(sum.into_tuple::<Option<i64>>().one(db).await?.flatten().unwrap_or(0))
 }
 
+async fn has_room_for_job(db: &impl ConnectionTrait, org: &OrgId, most: u64) -> Result<bool> {
+    let running = jobs::Entity::find().filter(jobs::Column::Status.eq(JobStatus::Running.store()));
+    Ok(running.filter(jobs::Column::OrgId.eq(org.as_str())).count(db).await? < most)
+}
+
 fn end_running_jobs(ending: Result<Option<ArtifactId>, Fault>) -> UpdateMany<jobs::Entity> {
     let status = if ending.is_ok() { JobStatus::Succeeded } else { JobStatus::Failed };
     jobs::Entity::update_many()
@@ -130,14 +135,15 @@ impl Store {
         self.writer.write(|db| async move { Ok(delete.exec(&*db).await.map(drop)?) }).await
     }
 
+    pub async fn has_room_for_job(&self, org: &OrgId, most: u64) -> Result<bool> {
+        has_room_for_job(&self.reader, org, most).await
+    }
+
     /// False, with nothing added, if its organisation already runs `most` jobs.
     pub async fn add_job(&self, job: Job, most: u64) -> Result<bool> {
-        let running = jobs::Entity::find()
-            .filter(jobs::Column::Status.eq(JobStatus::Running.store()))
-            .filter(jobs::Column::OrgId.eq(job.org_id.as_str()));
         self.writer
             .write(move |db| async move {
-                if running.count(&*db).await? >= most {
+                if !has_room_for_job(&*db, &job.org_id, most).await? {
                     return Ok(false);
                 }
                 job.insert(&db).await.map(|()| true)

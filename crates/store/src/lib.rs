@@ -22,6 +22,7 @@ use std::time::Duration;
 
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{ConnectOptions, Database, DatabaseConnection};
+use tapwright_core::{Fault, FaultCode};
 
 pub use self::accounts::{Credential, CredentialKind, Organisation, Person, Role};
 pub use self::blobs::{Blob, Blobs};
@@ -86,4 +87,11 @@ async fn connect(file: &Path, connections: u32) -> Result<DatabaseConnection> {
         sqlite.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full)
     });
     Ok(Database::connect(options).await?)
+}
+
+/// Right only before any input has gone out.
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        FaultCode::ToolFailed.because(format!("Nothing was done, because {error}"))
+    }
 }

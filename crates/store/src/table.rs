@@ -44,10 +44,11 @@ macro_rules! stored_as_json {
 }
 
 stored!(bool => bool, |it| it, Ok);
+stored!(String => String, |it| it, Ok);
 stored!(u64 => i64, |it| it.min(i64::MAX as u64) as i64, |raw| u64::try_from(raw).map_err(|_| Error::Unreadable(raw.to_string())));
 stored!(Timestamp => i64, Timestamp::millis, |raw| Ok(Timestamp::from_millis(raw)));
 stored!(
-    String, OrgId, PersonId, CredentialId, DeviceId, Handle, HolderId, ReceiptId, FrameId, ArtifactId, JobId,
+    OrgId, PersonId, CredentialId, DeviceId, Handle, HolderId, ReceiptId, FrameId, ArtifactId, JobId,
     ThreadId, MessageId, ApprovalId, RunId => String, Into::into, |raw| Ok(raw.into())
 );
 stored_as_word!(DeviceKind, Effect, FaultCode);
@@ -129,6 +130,12 @@ pub struct Paged<T> {
     pub rows: Vec<T>,
     /// The `before` of the next page, if there is one.
     pub next_before: Option<String>,
+}
+
+impl<T> Paged<T> {
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Paged<U> {
+        Paged { rows: self.rows.into_iter().map(convert).collect(), next_before: self.next_before }
+    }
 }
 
 /// Runs a query and gives typed rows.

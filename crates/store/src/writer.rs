@@ -82,7 +82,7 @@ async fn commit(
         }
         match (run(transaction.clone()).await, shared) {
             (true, _) => {}
-            (false, true) => drop(transaction.execute_unprepared("ROLLBACK TO one_write").await?),
+            (false, true) => _ = transaction.execute_unprepared("ROLLBACK TO one_write").await?,
             (false, false) => return Ok(()),
         }
     }
