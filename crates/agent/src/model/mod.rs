@@ -1,0 +1,5 @@
+//! Model access.
+
+mod settings;
+
+pub use self::settings::ModelSettings;
