@@ -183,7 +183,7 @@ const allTools: Kind = {
   title: "whole",
   async measure(lane) {
     if (lane.contestant !== tapwright) return toolList(lane.session.client);
-    using installation = await Installation.withAdb(lane.site.url);
+    using installation = await Installation.withPhone(lane.site.url);
     await using agent = await installation.overStdio();
     return await toolList(agent.client);
   },

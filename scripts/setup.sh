@@ -153,12 +153,16 @@ need_npm_packages() {
   (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel error >&2)
 }
 
-# Sets TAPWRIGHT_BIN to an optimised build of this checkout, unless it names a binary already.
+# build_release PACKAGE...: sets TAPWRIGHT_BIN to an optimised build of this checkout, unless it is set already
 build_release() {
+  local package
   [[ ${TAPWRIGHT_BIN:-} ]] && return
   need_rust
-  say "Building Tapwright (the first build takes several minutes)"
-  (cd "$root" && cargo build --release --locked --package tapwright)
+  # One at a time, so that a test program's features never reach the product.
+  for package; do
+    say "Building $package (the first build takes several minutes)"
+    (cd "$root" && cargo build --release --locked --package "$package")
+  done
   export TAPWRIGHT_BIN=$target/release/tapwright
 }
 
@@ -169,5 +173,4 @@ need_trial_tools() {
   need_browser
   TAPWRIGHT_CHROMIUM=${TAPWRIGHT_CHROMIUM:-$(find_browser)}
   export TAPWRIGHT_CHROMIUM
-  build_release
 }

@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Scratch } from "./scratch.ts";
 
 export async function freePort(): Promise<number> {
@@ -43,32 +42,15 @@ export class Service {
     for (;;) {
       const found = this.lines.map((line) => pattern.exec(line)).find(Boolean);
       if (found) return found[1] ?? found[0];
-      this.#mustBeRunning(`printed ${pattern}`);
+      if (this.#child.exitCode !== null || this.#child.signalCode) {
+        throw new Error(`${this.#child.spawnfile} ended before it printed ${pattern}: ${this.#errors}`);
+      }
       await Promise.race([once(this.#output, "line"), this.#ended]);
     }
   }
 
-  async listening(port: number): Promise<void> {
-    for (; ; await sleep(20)) {
-      this.#mustBeRunning(`listened on port ${port}`);
-      const socket = connect(port, "127.0.0.1");
-      const isOpen = await once(socket, "connect").then(
-        () => true,
-        () => false,
-      );
-      socket.destroy();
-      if (isOpen) return;
-    }
-  }
-
-  #mustBeRunning(awaited: string): void {
-    if (this.#child.exitCode !== null || this.#child.signalCode) {
-      throw new Error(`${this.#child.spawnfile} ended before it ${awaited}: ${this.#errors}`);
-    }
-  }
-
-  async stop(signal: NodeJS.Signals = "SIGINT"): Promise<void> {
-    this.#child.kill(signal);
+  async stop(): Promise<void> {
+    this.#child.kill("SIGINT");
     await this.#ended;
   }
 }
