@@ -65,7 +65,8 @@ impl Auth {
         }))
     }
 
-    async fn sign_in(&self, person: &Person) -> Result<Option<String>> {
+    /// A new sign-in for someone who has just proved who they are.
+    pub async fn sign_in(&self, person: &Person) -> Result<Option<String>> {
         self.issue(person, CredentialKind::SignIn, false).await.map(Some)
     }
 

@@ -10,7 +10,7 @@ use tapwright_store::Device;
 use crate::call::Call;
 use crate::{Caller, Engine, Error, Kinds};
 
-pub(crate) const FIRST_PROFILE: &str = "browser-1";
+const FIRST_PROFILE: &str = "browser-1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +47,10 @@ pub(crate) fn address(device: &Device) -> Address {
 pub(crate) fn no_such_device(id: &DeviceId) -> Fault {
     FaultCode::DeviceNotFound
         .because(format!("No device has the id {}. list_devices names them.", quoted(id.as_str())))
+}
+
+pub(crate) fn leased(profile: &Device) -> Fault {
+    FaultCode::ProfileLeased.because(format!("Someone holds {}. Release it first.", profile.id))
 }
 
 /// "Pixel 8" gives `pixel-8`.
@@ -208,26 +212,13 @@ impl Engine {
     /// The row goes first, so that nobody can lease a profile whose data is being erased.
     pub(crate) async fn delete_profile(&self, profile: &Device) -> Result<(), Fault> {
         if !self.store.remove_device(profile.id.clone(), self.now()).await? {
-            return Err(
-                FaultCode::ProfileLeased.because(format!("Someone holds {}. Release it first.", profile.id))
-            );
+            return Err(leased(profile));
         }
         self.leases_changed.send_replace(());
         let half_done = |fault| {
             FaultCode::PartialEffect.because(format!("The profile is gone, but its files are not: {fault}"))
         };
-        self.machine.delete_profile(&profile.id).await.map_err(half_done)?;
-        if profile.id.as_str() == FIRST_PROFILE {
-            // It comes back empty, since every installation has it. Its fencing number goes on.
-            self.store
-                .add_profile(Device {
-                    fence: profile.fence,
-                    ..self.shared_device(profile.id.clone(), "Browser")
-                })
-                .await
-                .map_err(|error| half_done(error.into()))?;
-        }
-        Ok(())
+        self.machine.delete_profile(&profile.id).await.map_err(half_done)
     }
 
     /// Deletes the temporary profiles whose leases ended as the last server died.

@@ -100,6 +100,10 @@ impl Engine {
         })
     }
 
+    pub(crate) async fn current_lease(&self, device: &DeviceId) -> Result<Option<Lease>, Fault> {
+        Ok(self.store.open_lease_on(device).await?.filter(|lease| lease.holds_at(self.now())))
+    }
+
     pub(crate) async fn end_lease(&self, handle: &Handle) -> Result<(), Fault> {
         self.clear_up_after(Ok(self.store.end_lease(handle).await?)).await;
         Ok(())
@@ -242,11 +246,7 @@ impl Call {
             (Some(_), _) => return Err(lease_ended()),
             (None, None) if tool.needs_device() => return Err(unnamed_device(caller)),
             (None, Some(device)) if caller.addressing() == Addressing::DeviceIds => {
-                let current = engine
-                    .store
-                    .open_lease_on(&device.id)
-                    .await?
-                    .filter(|lease| lease.holds_at(engine.now()));
+                let current = engine.current_lease(&device.id).await?;
                 self.lease = current.filter(|lease| lease.holder_id.as_ref() == caller.holder_id());
                 if self.lease.is_none() && tool.needs == Needs::Lease && tool.tier >= Tier::Act {
                     self.lease = Some(engine.take_lease(caller, device, None).await?);

@@ -34,7 +34,7 @@ pub struct Output {
 }
 
 impl ToolResult {
-    pub(crate) fn new(effect: Effect, observation: String) -> Self {
+    pub fn new(effect: Effect, observation: String) -> Self {
         Self { effect, fault: None, ids: Map::new(), observation, image: None, text_is_public: false }
     }
 
@@ -46,7 +46,8 @@ impl ToolResult {
         Self::new(Effect::None, lines)
     }
 
-    pub(crate) fn with(mut self, name: &str, id: impl ToString) -> Self {
+    #[must_use]
+    pub fn with(mut self, name: &str, id: impl ToString) -> Self {
         self.ids.insert(name.into(), id.to_string().into());
         self
     }

@@ -1,1 +1,97 @@
-//! Tapwright's HTTP surface.
+//! Tapwright's HTTP surface: REST, MCP, the copilot's stream and the console's files. A handler takes
+//! its caller as a typed argument, so none can run for nobody.
+
+mod console;
+mod copilot;
+mod error;
+mod extract;
+mod guard;
+pub mod link;
+mod mcp;
+mod openapi;
+mod rest;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use aide::axum::ApiRouter;
+use axum::Router;
+use axum::http::StatusCode;
+use axum::routing::get;
+use tapwright_agent::Copilot;
+use tapwright_auth::Auth;
+use tapwright_engine::Engine;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use self::error::ApiError;
+pub use self::mcp::tool_result as mcp_tool_result;
+
+pub struct Config {
+    /// The address at which people and clients reach the server.
+    pub public_url: Url,
+    /// Origins whose pages may call the API with a bearer token.
+    pub allowed_origins: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+pub struct Shared {
+    config: Config,
+    engine: Engine,
+    auth: Auth,
+    pub copilot: Copilot,
+    mcp_rate: mcp::RateLimit,
+    /// Cancelled when the server begins to stop, so that long answers end.
+    stopping: CancellationToken,
+}
+
+impl Deref for App {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl App {
+    pub fn new(
+        config: Config,
+        engine: Engine,
+        auth: Auth,
+        copilot: Copilot,
+        stopping: CancellationToken,
+    ) -> Self {
+        Self(Arc::new(Shared {
+            config,
+            engine,
+            auth,
+            copilot,
+            mcp_rate: mcp::RateLimit::default(),
+            stopping,
+        }))
+    }
+
+    /// The routes for the network, and the same ones for the operator's private link.
+    pub fn routers(&self, link: &link::Link) -> (Router, Router) {
+        let api = ApiRouter::new().merge(rest::routes()).merge(copilot::routes());
+        let routes = openapi::document(api, self)
+            .merge(mcp::routes())
+            .route("/healthz", get(async || "ok"))
+            .route("/login", get(rest::open_login_link))
+            .method_not_allowed_fallback(async || {
+                ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method")
+            })
+            .fallback(console::serve);
+        (
+            guard::public(routes.clone(), self).with_state(self.clone()),
+            link.wrap(routes).with_state(self.clone()),
+        )
+    }
+}
+
+/// The page that a sign-in link's secret opens.
+pub fn login_link(public_url: &Url, secret: &str) -> String {
+    format!("{}/login?token={secret}", public_url.origin().ascii_serialization())
+}

@@ -40,6 +40,7 @@ struct State {
     /// The current holder's setup, which an onlooker's does not replace.
     held_under: Option<Setup>,
     awake: bool,
+    retired: bool,
     recent: VecDeque<(ReceiptId, Reply)>,
 }
 
@@ -62,6 +63,7 @@ impl Worker {
             fence: 0,
             held_under: None,
             awake: false,
+            retired: false,
             recent: VecDeque::new(),
         };
         Ok(Self { state: Arc::new(Mutex::new(state)), home })
@@ -99,9 +101,16 @@ impl Worker {
         true
     }
 
-    /// Stops the device once the requests before this have ended.
+    /// Stops the device once the requests before this have ended. The next starts it again.
     pub async fn stop(&self) {
         self.state.lock().await.stop().await;
+    }
+
+    /// As [`Self::stop`], but for good.
+    pub async fn retire(&self) {
+        let mut state = self.state.lock().await;
+        state.retired = true;
+        state.stop().await;
     }
 
     async fn serve(&self, request: &Request) -> Result<Reply, Fault> {
@@ -133,6 +142,11 @@ impl Worker {
         };
         let mut guard = timeout_at(deadline, self.state.lock()).await.map_err(|_| late())?;
         let state = &mut *guard;
+        if state.retired {
+            return Err(
+                FaultCode::DeviceOffline.because("The device was deleted, or the server is stopping.")
+            );
+        }
         if let Some(fence) = request.fence {
             state.admit(fence, &request.setup).await?;
         }

@@ -10,6 +10,7 @@ use tapwright_store::{Device, Lease};
 use super::NoArguments;
 use crate::arguments::Accepted;
 use crate::call::Call;
+use crate::devices::leased;
 use crate::tool::{Needs, work};
 use crate::{Addressing, DeviceState, DeviceView, Kinds, Tier, Tool, ToolResult};
 
@@ -222,8 +223,7 @@ async fn lease_any(call: &Call, wanted: &Acquire) -> Result<(Device, Lease), Fau
 async fn release(call: Call, _: NoArguments) -> Result<ToolResult, Fault> {
     let device = call.device()?;
     // In a chat, a person may also let go of what their own agent holds.
-    let lease =
-        call.engine.store.open_lease_on(&device.id).await?.filter(|lease| lease.holds_at(call.engine.now()));
+    let lease = call.engine.current_lease(&device.id).await?;
     let said = match call.lease.as_ref().or(lease.as_ref()) {
         Some(lease) if lease.person_id != call.caller.person().id => {
             return Err(FaultCode::DeviceBusy.because(format!("Someone else holds {}.", device.id)));
@@ -260,9 +260,11 @@ async fn delete_profile(call: Call, which: DeleteProfile) -> Result<ToolResult, 
         return Err(FaultCode::Unsupported
             .because(format!("{} is a phone. Use remove_app to erase an app.", profile.id)));
     }
-    if profile.owner_id.is_none() && call.caller.person().role < tapwright_auth::Role::Admin {
-        return Err(FaultCode::ToolFailed
-            .because(format!("Everyone shares {}, so only an admin may erase it.", profile.id)));
+    if profile.owner_id.is_none() {
+        let is_held = call.engine.current_lease(&profile.id).await?.is_some();
+        let shared =
+            format!("Everyone shares {}, so it stays. create_profile makes one that can go.", profile.id);
+        return Err(if is_held { leased(&profile) } else { FaultCode::Unsupported.because(shared) });
     }
     call.engine.delete_profile(&profile).await?;
     Ok(ToolResult::new(Effect::Confirmed, String::new()).with("deviceId", profile.id))

@@ -1,0 +1,39 @@
+//! Every way in which phones reach this machine. None is started until someone asks about phones,
+//! so a server that is used only for browsers leaves adb alone.
+
+use std::sync::LazyLock;
+
+use futures_util::future::join_all;
+use tapwright_core::{Fault, FaultCode};
+use tapwright_device::{Driver, Home, Phone, PhoneSource};
+
+use crate::Config;
+
+type Sources = Vec<Box<dyn PhoneSource>>;
+
+pub(crate) struct Phones(LazyLock<Sources, Box<dyn FnOnce() -> Sources + Send>>);
+
+impl Phones {
+    pub fn new(_: &Config) -> Self {
+        Self(LazyLock::new(Box::new(Vec::new)))
+    }
+
+    pub async fn list(&self) -> Vec<Phone> {
+        join_all(self.0.iter().map(|source| source.phones())).await.concat()
+    }
+
+    pub async fn problems(&self) -> Vec<String> {
+        join_all(self.0.iter().map(|source| source.problem())).await.into_iter().flatten().collect()
+    }
+
+    pub async fn driver(&self, hardware_id: &str, home: Home) -> Result<Box<dyn Driver>, Fault> {
+        for source in self.0.iter() {
+            if source.phones().await.iter().any(|phone| phone.hardware_id == hardware_id) {
+                return Ok(source.driver(hardware_id, home));
+            }
+        }
+        let reasons = self.problems().await.join(" ");
+        let message = format!("The phone is not attached. Plug it in or connect it again. {reasons}");
+        Err(FaultCode::DeviceOffline.because(message.trim_end()))
+    }
+}
