@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use futures_util::future::join_all;
 use tapwright_core::{Fault, FaultCode};
 use tapwright_device::{Driver, Home, Phone, PhoneSource};
+use tapwright_phone::android::{self, Android};
 
 use crate::Config;
 
@@ -14,8 +15,9 @@ type Sources = Vec<Box<dyn PhoneSource>>;
 pub(crate) struct Phones(LazyLock<Sources, Box<dyn FnOnce() -> Sources + Send>>);
 
 impl Phones {
-    pub fn new(_: &Config) -> Self {
-        Self(LazyLock::new(Box::new(Vec::new)))
+    pub fn new(config: &Config) -> Self {
+        let config = android::Config { adb_port: config.adb_port, folder: config.folder.clone() };
+        Self(LazyLock::new(Box::new(|| vec![Box::new(Android::start(config)) as _])))
     }
 
     pub async fn list(&self) -> Vec<Phone> {
