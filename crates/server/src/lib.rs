@@ -6,6 +6,7 @@ mod copilot;
 mod error;
 mod extract;
 mod guard;
+mod linger;
 pub mod link;
 mod mcp;
 mod openapi;
@@ -83,7 +84,8 @@ impl App {
             .method_not_allowed_fallback(async || {
                 ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method")
             })
-            .fallback(console::serve);
+            .fallback(console::serve)
+            .layer(axum::middleware::map_request(linger::on_unread_bodies));
         (
             guard::public(routes.clone(), self).with_state(self.clone()),
             link.wrap(routes).with_state(self.clone()),

@@ -1,0 +1,7 @@
+//! The real binary, used as its users use it. One test binary keeps the build short.
+
+mod commands;
+mod mcp;
+mod references;
+mod rest;
+mod support;
