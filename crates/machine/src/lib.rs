@@ -5,6 +5,7 @@ mod phones;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
@@ -15,6 +16,7 @@ use tapwright_core::{DeviceId, Fault, FaultCode, FileId, JobId};
 use tapwright_device::{
     Address, ByteStream, Driver, Home, Jobs, Machine, Operation, Phone, Reply, Request, Worker,
 };
+use tokio_util::task::AbortOnDropHandle;
 
 use self::admission::Admission;
 use self::phones::Phones;
@@ -33,19 +35,39 @@ pub struct LocalMachine {
     admission: Admission,
     jobs: Jobs,
     workers: Mutex<HashMap<Address, Worker>>,
+    idle_timers: Mutex<HashMap<Address, AbortOnDropHandle<()>>>,
 }
 
 impl LocalMachine {
     /// Starts nothing: browsers and the search for phones start when first asked for.
     pub fn new(config: Config) -> Self {
         let (phones, admission) = (Phones::new(&config), Admission::new(config.max_browsers));
-        Self { config, phones, admission, jobs: Jobs::default(), workers: Mutex::default() }
+        Self {
+            config,
+            phones,
+            admission,
+            jobs: Jobs::default(),
+            workers: Mutex::default(),
+            idle_timers: Mutex::default(),
+        }
     }
 
     /// Stops every device, saving what it can.
     pub async fn stop(&self) {
         let workers: Vec<Worker> = self.workers.lock().values().cloned().collect();
         join_all(workers.iter().map(Worker::retire)).await;
+    }
+
+    /// A release stops what runs on a phone. An onlooker releases nothing, so its last look is timed.
+    fn stop_once_unwatched(&self, look: &Request, worker: Worker) {
+        const IDLE: Duration = Duration::from_secs(30);
+        let wait_ms = if let Operation::Wait { timeout_ms, .. } = look.operation { timeout_ms } else { 0 };
+        let timer = tokio::spawn(async move {
+            tokio::time::sleep(Duration::from_millis(wait_ms) + IDLE).await;
+            // Its own task, since a new look must not cut a stop short.
+            tokio::spawn(async move { worker.stop_if_idle().await });
+        });
+        self.idle_timers.lock().insert(look.device.clone(), AbortOnDropHandle::new(timer));
     }
 
     fn folder_of(&self, device: &Address) -> PathBuf {
@@ -96,7 +118,13 @@ impl Machine for LocalMachine {
             Ok(worker) => worker,
             Err(fault) => return fault.into(),
         };
-        if is_release || matches!(request.device, Address::Phone(_)) {
+        if is_release {
+            return worker.send(request).await;
+        }
+        if matches!(request.device, Address::Phone(_)) {
+            if request.fence.is_none() {
+                self.stop_once_unwatched(&request, worker.clone());
+            }
             return worker.send(request).await;
         }
         match self.admission.admit(&request.device, &worker).await {
