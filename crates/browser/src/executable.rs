@@ -1,6 +1,6 @@
 //! Finds the browser to run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tapwright_core::{Fault, FaultCode};
 
@@ -28,11 +28,20 @@ pub fn find_chromium(config: &Config) -> Result<PathBuf, Fault> {
                 path.display()
             )
         }),
-        None => USUAL_PLACES.iter().find_map(|place| which::which(place).ok()).ok_or_else(|| {
+        None => installed().ok_or_else(|| {
             "Chromium is not installed; run `sudo apt-get install chromium` (macOS: `brew install --cask \
              google-chrome`) or name it with --chromium PATH."
                 .to_owned()
         }),
     };
     found.map_err(|message| FaultCode::DeviceOffline.because(message))
+}
+
+fn installed() -> Option<PathBuf> {
+    USUAL_PLACES.iter().filter_map(|place| which::which(place).ok()).min_by_key(|path| is_snap(path))
+}
+
+/// Ubuntu's Chromium is a snap, or a script that starts one, and may not open a hidden data folder.
+fn is_snap(path: &Path) -> bool {
+    path.starts_with("/snap") || path.ends_with("chromium-browser") && Path::new("/snap").exists()
 }

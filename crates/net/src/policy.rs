@@ -28,7 +28,7 @@ impl AddressPolicy {
         let blocked = |reason: String| FaultCode::UrlBlocked.because(reason);
         let url = read_address(address).map_err(blocked)?;
         let scheme = url.scheme();
-        if let Some(destination) = Destination::of(&url).filter(|_| matches!(scheme, "http" | "https")) {
+        if let Some(destination) = Destination::of(&url).filter(|_| is_web(&url)) {
             self.screen(&destination, destination.resolve().await).map_err(blocked)?;
         } else if !self.allows_scheme(scheme) {
             return Err(blocked(format!(
@@ -37,6 +37,14 @@ impl AddressPolicy {
             )));
         }
         Ok(url)
+    }
+
+    /// As [`Self::admit`], for a browser, where other schemes would reach files and its own pages.
+    pub async fn admit_web(&self, address: &str) -> Result<Url, Fault> {
+        if read_address(address).is_ok_and(|url| !is_web(&url)) {
+            return Err(FaultCode::UrlBlocked.because("A browser opens only http and https addresses."));
+        }
+        self.admit(address).await
     }
 
     fn allows_scheme(&self, scheme: &str) -> bool {
@@ -67,6 +75,10 @@ impl AddressPolicy {
         }
         Ok(addresses)
     }
+}
+
+fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
 }
 
 fn read_address(address: &str) -> Result<Url, String> {

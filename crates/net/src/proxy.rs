@@ -52,6 +52,10 @@ impl EgressProxy {
         format!("socks5://127.0.0.1:{}", self.port)
     }
 
+    pub fn policy(&self) -> AddressPolicy {
+        self.shared.policy.borrow().clone()
+    }
+
     /// Applies at once, and closes the open tunnels that it does not allow.
     pub fn set_policy(&self, policy: AddressPolicy) {
         self.shared.policy.send_replace(policy);

@@ -1,0 +1,212 @@
+// Follows the work that an action or a page load causes, through timers, requests and messages, and
+// leaves out what the page was doing anyway.
+
+import { Say } from "../channel";
+import { type Anything, apply, type Call, hear, listen, say, wrap, wrapSetter } from "./natives";
+
+/** A chain longer than these is the page polling or animating. */
+const MOST_TIMERS = 3;
+const MOST_STEPS = 12;
+const LONGEST_TIMER_MS = 500;
+/** A loading page starts its clocks and carousels, so only timers that merely yield count there. */
+const LONGEST_LOAD_TIMER_MS = 10;
+const LONGEST_MESSAGE_CHAIN_MS = 250;
+/** A page that is never idle would starve a background task. */
+const LONGEST_IDLE_WAIT_MS = 30;
+
+interface Cause {
+  readonly epoch: number;
+  readonly timers: number;
+  readonly steps: number;
+  /** The timer callback that is running, so that one which sets itself again is known as a poller. */
+  readonly callback?: unknown;
+}
+
+const LOAD: Cause = { epoch: 0, timers: 0, steps: 0 };
+const later = setTimeout.bind(window);
+const cancelLater = clearTimeout.bind(window);
+const postTask = scheduler.postTask.bind(scheduler);
+const now = performance.now.bind(performance);
+const { then } = Promise.prototype;
+
+let epoch = 0;
+let loading = document.readyState !== "complete";
+let outstanding = 0;
+/** Outlasts the callback that set it, so that what follows an `await` inherits it. */
+let running: Cause | null = null;
+/** The last cause, until the page is idle. Queued messages adopt it, as React's renders need. */
+let lingering: Cause | null = null;
+let lingeringSince = 0;
+let messagePosted = false;
+
+function blamed(): Cause | null {
+  const cause = running ?? (loading ? LOAD : null);
+  return cause && cause.steps < MOST_STEPS ? cause : null;
+}
+
+/** Counts one piece of work until the returned function is called. */
+function hold(): () => void {
+  let heldIn = epoch;
+  if (outstanding++ === 0) say(Say.Busy);
+  return () => {
+    if (heldIn === epoch && --outstanding === 0) say(Say.Idle);
+    heldIn = -1;
+  };
+}
+
+function lingerUntilIdle(): void {
+  const release = hold();
+  const startedIn = epoch;
+  let ended = false;
+  const end = (): void => {
+    if (ended || startedIn !== epoch) return;
+    ended = true;
+    cancelLater(timer);
+    if (messagePosted && now() - lingeringSince < LONGEST_MESSAGE_CHAIN_MS) lingerUntilIdle();
+    else running = lingering = null;
+    messagePosted = false;
+    release();
+  };
+  const timer = later(end, LONGEST_IDLE_WAIT_MS);
+  postTask(end, { priority: "background" });
+}
+
+function enter(cause: Cause | null): void {
+  running = cause?.epoch === epoch ? cause : null;
+  if (!running) return;
+  if (!lingering) {
+    lingeringSince = now();
+    lingerUntilIdle();
+  }
+  lingering = running;
+}
+
+/** Starts a step of the running cause, if any. The returned function resumes the cause when it ends. */
+function step(counted = 1): () => void {
+  const cause = blamed();
+  const release = cause && hold();
+  return () => {
+    enter(cause && { ...cause, steps: cause.steps + counted });
+    release?.();
+  };
+}
+
+function wrapScheduler(set: string, clear: string, delayOf: (parts: Anything[]) => number): void {
+  const releases: Record<number, (() => void) | undefined> = Object.create(null);
+  const release = (id: number): void => {
+    releases[id]?.();
+    delete releases[id];
+  };
+  wrap(window, set, (native, self, parts) => {
+    const callback = parts[0];
+    if (typeof callback !== "function") return apply(native, self, parts);
+    const from = blamed();
+    const longest = from?.epoch === LOAD.epoch ? LONGEST_LOAD_TIMER_MS : LONGEST_TIMER_MS;
+    const counts =
+      from && from.timers < MOST_TIMERS && from.callback !== callback && delayOf(parts) <= longest;
+    const cause = counts ? { epoch: from.epoch, timers: from.timers + 1, steps: from.steps, callback } : null;
+    parts[0] = function (this: unknown, ...given: unknown[]): unknown {
+      enter(cause);
+      if (cause) release(id);
+      return apply(callback, this, given);
+    };
+    const id: number = apply(native, self, parts);
+    if (cause) releases[id] = hold();
+    return id;
+  });
+  wrap(window, clear, (native, self, parts) => {
+    if (typeof parts[0] === "number") release(parts[0]);
+    return apply(native, self, parts);
+  });
+}
+
+function promised(counted: number) {
+  return (native: Call, self: unknown, parts: unknown[]): unknown => {
+    const promise = apply(native, self, parts);
+    const resume = step(counted);
+    const fulfilled = (value: unknown): unknown => {
+      resume();
+      return value;
+    };
+    const rejected = (reason: unknown): never => {
+      resume();
+      throw reason;
+    };
+    return apply(then, promise, [fulfilled, rejected]);
+  };
+}
+
+function endsWith(target: EventTarget, success: string, failure: string): void {
+  const resume = step();
+  listen(target, success, resume);
+  listen(target, failure, resume);
+}
+
+function wrapRequests(): void {
+  wrap(window, "fetch", promised(1));
+  wrap(Response.prototype, "json text blob arrayBuffer bytes formData", promised(0));
+  wrap(Blob.prototype, "text arrayBuffer bytes", promised(0));
+  wrap(ReadableStreamDefaultReader.prototype, "read", promised(0.25));
+  wrap(
+    window.SubtleCrypto?.prototype,
+    "digest encrypt decrypt sign importKey deriveKey deriveBits",
+    promised(1),
+  );
+  wrap(XMLHttpRequest.prototype, "send", (native, request: XMLHttpRequest, parts) => {
+    const resume = step();
+    // The page's handlers were added first and so run first; `progress` comes just before them.
+    const cause = blamed();
+    listen(request, "progress", () => enter(cause && { ...cause, steps: cause.steps + 1 }));
+    listen(request, "loadend", resume);
+    try {
+      return apply(native, request, parts);
+    } finally {
+      if (request.readyState !== 1) resume();
+    }
+  });
+  wrap(FileReader.prototype, "readAsText readAsDataURL readAsArrayBuffer", (native, reader, parts) => {
+    apply(native, reader, parts);
+    endsWith(reader, "load", "loadend");
+  });
+  const opened = (success: string, failure: string) => (native: Call, self: unknown, parts: unknown[]) => {
+    const work = apply(native, self, parts);
+    endsWith(work, success, failure);
+    return work;
+  };
+  wrap(IDBFactory.prototype, "open", opened("success", "error"));
+  wrap(IDBDatabase.prototype, "transaction", opened("complete", "abort"));
+}
+
+function wrapMessages(): void {
+  wrap(MessagePort.prototype, "postMessage", (native, port, parts) => {
+    if (running) messagePosted = true;
+    return apply(native, port, parts);
+  });
+  wrapSetter(MessagePort.prototype, "onmessage", (native, port, parts) => {
+    listen(port, "message", adoptLingering);
+    return apply(native, port, parts);
+  });
+}
+
+function adoptLingering(): void {
+  running = lingering;
+}
+
+export function installCauses(): void {
+  wrapScheduler("setTimeout", "clearTimeout", (parts) => +parts[1] || 0);
+  wrapScheduler("setInterval", "clearInterval", () => Infinity);
+  wrapScheduler("requestAnimationFrame", "cancelAnimationFrame", () => 0);
+  wrapRequests();
+  wrapMessages();
+  listen(window, "load", () => {
+    if (loading) enter(LOAD);
+    loading = false;
+  });
+  hear(Say.Forget, () => {
+    epoch += 1;
+    outstanding = 0;
+    running = lingering = null;
+    loading = messagePosted = false;
+  });
+  hear(Say.Blame, () => enter({ epoch, timers: 0, steps: 0 }));
+}

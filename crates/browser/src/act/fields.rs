@@ -1,0 +1,243 @@
+//! Typing and filling forms. The page says how each field is set, and every value is read back.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tapwright_core::{Effect, Fault, FaultCode};
+use tapwright_device::{Cause, Landed, Stopped};
+use tapwright_screen::{Key, Notice, Ref, quoted};
+
+use super::pointer::Aim;
+use super::{Outcome, keys};
+use crate::chromium::state::World;
+use crate::visit::{Halt, Refusal, Visit};
+
+/// What is left to do once the page has started on a field.
+#[derive(Deserialize)]
+#[serde(tag = "do", rename_all = "lowercase")]
+enum Step {
+    Nothing,
+    Settle,
+    Click,
+    Pick,
+    Type { text: String, keyed: usize, secret: bool },
+    Spread { fields: Vec<CodeBox> },
+}
+
+#[derive(Deserialize)]
+struct CodeBox {
+    key: u32,
+    value: String,
+}
+
+#[derive(Deserialize)]
+struct ReadBack {
+    outcome: String,
+    now: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Refused {
+    at: usize,
+    refusal: Refusal,
+}
+
+struct Field<'a> {
+    /// What the caller knows it by.
+    name: String,
+    world: World,
+    key: u32,
+    value: &'a str,
+}
+
+#[derive(Default)]
+struct Set {
+    touched: bool,
+    secret: bool,
+    /// It was a choice, whose effects may alter the other fields.
+    chosen: bool,
+}
+
+fn partly(message: String) -> Cause {
+    FaultCode::PartialEffect.because(message).into()
+}
+
+/// Once part of an action has landed, nothing may claim that none has.
+fn after(done: &str, cause: impl Into<Cause>) -> Cause {
+    match cause.into() {
+        Cause::Fault(fault) if fault.code.effect() != Effect::None => fault.into(),
+        Cause::Fault(fault) => partly(format!("{done}, and then: {fault}")),
+        Cause::TargetChanged => partly(format!("{done}, and then the page changed.")),
+    }
+}
+
+impl Field<'_> {
+    fn given(&self) -> Value {
+        json!({"key": self.key, "value": self.value})
+    }
+
+    fn loss(&self, read: &ReadBack) -> Option<String> {
+        let now = read.now.as_deref().map_or("something else".to_owned(), quoted);
+        (read.outcome == "lost")
+            .then(|| format!("{} got the input, but the page left it holding {now}.", self.name))
+    }
+
+    fn refused(&self, cause: Cause) -> Cause {
+        match cause {
+            Cause::Fault(fault) => Fault { message: format!("{}: {fault}", self.name), ..fault }.into(),
+            changed => changed,
+        }
+    }
+}
+
+impl Visit {
+    /// Refuses what can be refused before any field is touched.
+    async fn check_fields(&self, fields: &[Field<'_>]) -> Result<(), Cause> {
+        for group in fields.chunk_by(|a, b| a.world == b.world) {
+            let given = json!({"fields": group.iter().map(Field::given).collect::<Vec<_>>()});
+            if let Some(Refused { at, refusal }) = self.order(&group[0].world, "checkFields", given).await? {
+                return Err(group[at].refused(Halt::from(refusal).into()));
+            }
+        }
+        Ok(())
+    }
+
+    async fn set_field(&self, field: &Field<'_>) -> Result<Set, Cause> {
+        let choice = Set { touched: true, chosen: true, secret: false };
+        let step = match self.arm(&field.world, "startField", field.given()).await {
+            Err(Halt::Dialog(_) | Halt::Changed) if self.proof().landed => return Ok(choice),
+            step => step.map_err(|halt| self.halted_in_page(halt))?,
+        };
+        let itself = Aim::Element(field.world.key(field.key));
+        match step {
+            Step::Nothing => Ok(Set::default()),
+            Step::Settle => Ok(choice),
+            Step::Click => self.click(itself, 1).await.map(|_| choice),
+            Step::Pick => {
+                self.click(itself, 1).await?;
+                self.pick_option(field)
+                    .await
+                    .map(|()| choice)
+                    .map_err(|cause| after("The list was opened", cause))
+            }
+            Step::Type { text, keyed, secret } => {
+                if secret {
+                    self.link.state.lock().logs.hide(&text);
+                }
+                self.send_keys(keys::typing(&text, keyed)).await?;
+                Ok(Set { touched: true, secret, chosen: false })
+            }
+            Step::Spread { fields } => {
+                for (done, CodeBox { key, value }) in fields.iter().enumerate() {
+                    let one =
+                        Field { name: field.name.clone(), world: field.world.clone(), key: *key, value };
+                    let typed = Box::pin(self.set_field(&one)).await;
+                    typed.map_err(|cause| {
+                        if done == 0 { cause } else { after(&format!("{done} characters were typed"), cause) }
+                    })?;
+                }
+                Ok(Set { touched: true, secret: true, chosen: false })
+            }
+        }
+    }
+
+    async fn pick_option(&self, field: &Field<'_>) -> Result<(), Cause> {
+        self.settle(Some(&field.world)).await.map_err(|stopped| stopped.cause)?;
+        let option = self.order(&field.world, "findOption", field.given()).await?;
+        self.click(Aim::Element(field.world.key(option)), 1).await.map(drop)
+    }
+
+    /// Nothing where the field has gone with its page, or is behind a dialog.
+    async fn read_back(&self, field: &Field<'_>, commit: bool) -> Result<Option<ReadBack>, Cause> {
+        match self.call(&field.world, "readField", json!({"key": field.key, "commit": commit})).await {
+            Err(Halt::Changed | Halt::Dialog(_) | Halt::TabClosed) => Ok(None),
+            read => Ok(read.map_err(Halt::sent)?),
+        }
+    }
+
+    /// Lets the page settle, and then says of each field that differs from its value how it stands.
+    async fn settle_and_verify(&self, fields: &[Field<'_>]) -> Outcome {
+        let landed = self.settle(fields.last().map(|field| &field.world)).await?;
+        let reads =
+            futures_util::future::join_all(fields.iter().map(|field| self.read_back(field, false))).await;
+        let mut losses = Vec::new();
+        for (field, read) in fields.iter().zip(reads) {
+            let Some(read) = read? else { continue };
+            losses.extend(field.loss(&read));
+            self.note_reformatting(field, &read);
+        }
+        if losses.is_empty() {
+            return Ok(landed);
+        }
+        let rest = if losses.len() < fields.len() { " The other fields are set." } else { "" };
+        Err(partly(losses.join(" ") + rest).into())
+    }
+
+    fn note_reformatting(&self, field: &Field<'_>, read: &ReadBack) {
+        if let Some(now) = read.now.as_ref().filter(|_| read.outcome == "reformatted") {
+            self.link.home.notify(Notice::new("reformatted", &field.name).with("value", now));
+        }
+    }
+
+    pub(super) async fn fill(&self, given: &[(Ref, Key, &str)]) -> Outcome {
+        let mut fields = Vec::new();
+        for &(reference, key, value) in given {
+            let (world, key) = self.home_of(key)?;
+            fields.push(Field { name: reference.to_string(), world, key, value });
+        }
+        self.check_fields(&fields).await?;
+        let mut touched = false;
+        for (fields_landed, field) in fields.iter().enumerate() {
+            let stopped = |cause| Stopped { fields_landed: if touched { fields_landed } else { 0 }, cause };
+            let set = self.set_field(field).await.map_err(|cause| stopped(field.refused(cause)))?;
+            let is_last = fields_landed + 1 == fields.len();
+            if set.chosen && !is_last {
+                self.settle(Some(&field.world)).await.map_err(|it| stopped(it.cause))?;
+            } else if set.touched && is_last {
+                self.read_back(field, true).await.map_err(stopped)?;
+            }
+            touched |= set.touched;
+            if let Some(halt) = self.check().err().filter(|_| !is_last) {
+                return Err(Stopped { fields_landed: fields_landed + 1, cause: halt.into() });
+            }
+        }
+        Ok(Landed { unneeded: !touched, ..self.settle_and_verify(&fields).await? })
+    }
+
+    async fn focused_field(&self) -> Result<(World, u32), Halt> {
+        self.observe(None).await?;
+        let mut world = self.main_world().await?;
+        while let Some(frame) = self.call(&world, "focusedFrame", Value::Null).await? {
+            world = self.frame_world(&world, frame)?;
+        }
+        let key = self.call(&world, "focusedField", Value::Null).await?;
+        Ok((world, key))
+    }
+
+    pub(super) async fn type_text(&self, field: Option<Key>, value: &str, submit: bool) -> Outcome {
+        let (world, key) = match field {
+            Some(key) => self.home_of(key)?,
+            None => self.focused_field().await?,
+        };
+        let field = Field { name: "The field".into(), world, key, value };
+        let set = self.set_field(&field).await?;
+        let landed = if submit {
+            let typed_then = |cause| if set.touched { after("The text was typed", cause) } else { cause };
+            self.submit(&field).await.map_err(typed_then)?;
+            self.settle(Some(&field.world)).await?
+        } else {
+            Landed { unneeded: !set.touched, ..self.settle_and_verify(&[field]).await? }
+        };
+        Ok(Landed { focused_field_is_public: !set.secret, ..landed })
+    }
+
+    async fn submit(&self, field: &Field<'_>) -> Result<(), Cause> {
+        if let Some(read) = self.read_back(field, false).await? {
+            if let Some(loss) = field.loss(&read) {
+                return Err(partly(format!("{loss} It was not submitted.")));
+            }
+            self.note_reformatting(field, &read);
+        }
+        self.arm::<()>(&field.world, "aimSubmit", json!({"key": field.key})).await?;
+        self.send_keys(keys::press("enter")).await
+    }
+}
