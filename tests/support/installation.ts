@@ -36,8 +36,8 @@ export class Installation implements Disposable {
   }
 
   /** Drives browsers alone, and lets them reach `site`. */
-  static async forBrowsers(site: URL): Promise<Installation> {
-    const installation = new Installation(site, ["--tools", "browser"]);
+  static async forBrowsers(site: URL, flags: string[] = []): Promise<Installation> {
+    const installation = new Installation(site, ["--tools", "browser", ...flags]);
     // Even a fault could then not reach the developer's own phones.
     Object.assign(installation.#env, {
       ANDROID_ADB_SERVER_PORT: `${await freePort()}`,
