@@ -15,6 +15,6 @@ pub use driver::{Answer, Cause, Driver, Landed, Scene, Stopped};
 pub use home::{Home, safe_file_name};
 pub use input::*;
 pub use jobs::{JobKind, JobStarted, Jobs, RunningJob};
-pub use machine::{ByteStream, Machine, Phone, PhoneSource, PhoneState};
+pub use machine::{Attachment, ByteStream, Machine, Phone, PhoneSource, PhoneState};
 pub use message::*;
 pub use worker::Worker;

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use serde::{Deserialize, Serialize};
 use tapwright_core::{DeviceId, DeviceKind, Fault, FileId, JobId};
+use tapwright_net::AddressPolicy;
 
 use crate::{Address, Driver, Home, Reply, Request};
 
@@ -20,6 +21,9 @@ pub trait Machine: Send + Sync {
     /// Why phones may be missing from the list, with the remedy, such as adb not being installed.
     async fn phone_problems(&self) -> Vec<String>;
 
+    /// Answers with a sentence. An iPhone's address is held to `policy`, if there is one.
+    async fn attach(&self, attachment: Attachment, policy: Option<AddressPolicy>) -> Result<String, Fault>;
+
     /// Once started, the request runs to its end even if this future is dropped.
     async fn send(&self, request: Request) -> Reply;
 
@@ -32,6 +36,15 @@ pub trait Machine: Send + Sync {
 
     /// Stops the profile's browser and erases its data.
     async fn delete_profile(&self, profile: &DeviceId) -> Result<(), Fault>;
+}
+
+/// A change to which phones a machine can reach. Addresses are as people typed them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Attachment {
+    Pair { address: String, code: String },
+    Connect { address: String },
+    AddIos { url: String },
+    RemoveIos { url: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 pub mod approval;
 mod arguments;
 mod artifacts;
+mod attach;
 mod call;
 mod caller;
 mod devices;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use tapwright_auth::Identity;
 use tapwright_core::{Clock, FaultCode, Limits, OrgId, Timestamp};
+pub use tapwright_device::Attachment;
 use tapwright_device::Machine;
 use tapwright_net::AddressPolicy;
 use tapwright_store::Store;

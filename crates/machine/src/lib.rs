@@ -14,8 +14,10 @@ use tapwright_browser::Browser;
 pub use tapwright_browser::{Config as BrowserConfig, find_chromium};
 use tapwright_core::{DeviceId, Fault, FaultCode, FileId, JobId};
 use tapwright_device::{
-    Address, ByteStream, Driver, Home, Jobs, Machine, Operation, Phone, Reply, Request, Worker,
+    Address, Attachment, ByteStream, Driver, Home, Jobs, Machine, Operation, Phone, Reply, Request, Worker,
 };
+use tapwright_net::AddressPolicy;
+pub use tapwright_phone::android::helper as phone_helper;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::admission::Admission;
@@ -107,6 +109,10 @@ impl Machine for LocalMachine {
 
     async fn phone_problems(&self) -> Vec<String> {
         self.phones.problems().await
+    }
+
+    async fn attach(&self, attachment: Attachment, policy: Option<AddressPolicy>) -> Result<String, Fault> {
+        self.phones.attach(attachment, policy.as_ref()).await
     }
 
     async fn send(&self, request: Request) -> Reply {

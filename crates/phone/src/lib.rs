@@ -3,5 +3,15 @@
 
 pub mod android;
 mod driver;
+pub mod ios;
 mod names;
 mod tree;
+
+/// Replaces a file in one step, so that a crash leaves the old one or the new.
+fn save(folder: &std::path::Path, name: &str, bytes: &[u8]) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    std::io::Write::write_all(&mut draft, bytes)?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(folder.join(name)).map(drop)?)
+}

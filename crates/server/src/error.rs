@@ -94,7 +94,7 @@ impl From<tapwright_engine::Error> for ApiError {
         use tapwright_engine::Error;
         match error {
             Error::NotFound(what) => Self::not_found(what),
-            Error::MissingScope => Self::forbidden(error),
+            Error::MissingScope | Error::AdminsOnly => Self::forbidden(error),
             Error::Fault(fault) => fault.into(),
             Error::Store(error) => Self::internal(error),
         }

@@ -9,7 +9,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 
-use crate::commands::{accounts, call, chat, doctor, mcp, serve};
+use crate::commands::{accounts, call, chat, device, doctor, mcp, serve};
 use crate::data_folder::DataFolder;
 use crate::settings::{self, Settings};
 
@@ -42,6 +42,8 @@ enum Command {
     Chat(chat::Arguments),
     /// Check the data folder, Chromium, adb and the model
     Doctor(doctor::Arguments),
+    /// Pair, connect, add and rename phones
+    Device(device::Arguments),
     /// Manage API keys
     #[command(subcommand)]
     Key(accounts::KeyCommand),
@@ -53,7 +55,7 @@ enum Command {
 }
 
 /// The commands that run a server, or may start one, and so take its settings.
-const WITH_SETTINGS: [&str; 5] = ["serve", "mcp", "call", "chat", "doctor"];
+const WITH_SETTINGS: [&str; 6] = ["serve", "mcp", "call", "chat", "device", "doctor"];
 
 pub fn run() -> Result<ExitCode> {
     let parse = |file: &settings::File| {
@@ -92,6 +94,7 @@ pub fn run() -> Result<ExitCode> {
             Command::Call(arguments) => call::run(arguments, folder, settings()?).await,
             Command::Chat(arguments) => chat::run(arguments, folder, settings()?).await,
             Command::Doctor(arguments) => doctor::run(arguments, folder, settings()?).await,
+            Command::Device(arguments) => device::run(arguments, folder, settings()?).await,
             Command::Key(command) => accounts::key(command, folder).await,
             Command::Person(command) => accounts::person(command, folder).await,
             Command::LoginLink(arguments) => accounts::login_link(arguments, folder).await,

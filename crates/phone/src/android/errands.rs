@@ -1,28 +1,17 @@
 //! Pages, files and logs.
 
-use std::net::Ipv4Addr;
-
 use tapwright_core::{Fault, FaultCode, FileId};
 use tapwright_device::Landed;
 use tapwright_screen::quoted;
 use tokio::time::Instant;
-use url::{Host, Url};
+use url::Url;
 
 use super::adb::{Link, broke};
 use super::handset::AndroidHandset;
 use super::resident::TALKATIVE_TAGS;
-use crate::driver::{look, risk};
+use crate::driver::{is_loopback, look, risk};
 
 const DOWNLOADS: &str = "/sdcard/Download";
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host().filter(|_| matches!(url.scheme(), "http" | "https")) {
-        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-        Some(Host::Ipv4(address)) => address == Ipv4Addr::LOCALHOST,
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
 
 impl AndroidHandset {
     /// The address has passed the policy. One on this computer's loopback is brought to the phone's.

@@ -2,7 +2,6 @@
 //! and only bytes with the pinned hash are ever kept or sent to a phone.
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::SystemTime;
@@ -54,13 +53,8 @@ pub async fn adopt(folder: &Path, source: &Path) -> Result<(), String> {
     let bytes = read(&jar).map_err(|_| {
         format!("{} is not the wheel {WHEEL} or its u2.jar (SHA-256 {SHA256}).", source.display())
     })?;
-    let keep = || -> std::io::Result<()> {
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&bytes)?;
-        Ok(draft.persist(folder.join(FILE_NAME)).map(drop)?)
-    };
-    keep().map_err(|error| format!("u2.jar could not be saved in {}: {error}", folder.display()))
+    crate::save(folder, FILE_NAME, &bytes)
+        .map_err(|error| format!("u2.jar could not be saved in {}: {error}", folder.display()))
 }
 
 async fn python(module: &[&OsStr], into: &Path) -> Result<(), String> {

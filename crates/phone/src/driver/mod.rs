@@ -1,6 +1,7 @@
 //! The driver for any phone. It reads before it acts, and claims only what it can prove.
 
 mod fill;
+mod message;
 mod picture;
 mod touch;
 
@@ -13,7 +14,9 @@ use tapwright_device::{Answer, Chord, Driver, Input, Landed, Query, Scene, Setup
 use tapwright_net::AddressPolicy;
 use tapwright_screen::{Key, Screen, States};
 use tokio::time::{Instant, timeout_at};
+use url::{Host, Url};
 
+pub(crate) use self::message::{Message, Progress};
 pub(crate) use self::touch::Hand;
 use crate::tree::{Element, Layer, Point, Reading};
 
@@ -129,6 +132,16 @@ pub(crate) fn locked() -> Fault {
     FaultCode::DeviceLocked.because(
         "The phone is locked or asleep. Unlock it by hand. On an Android phone with no PIN, open_app wakes it.",
     )
+}
+
+/// Whether a web address means this computer, which to a phone would mean the phone.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host().filter(|_| matches!(url.scheme(), "http" | "https")) {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => address == std::net::Ipv4Addr::LOCALHOST,
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }
 
 /// The answer to an input that only a browser takes.

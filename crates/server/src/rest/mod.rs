@@ -1,6 +1,7 @@
 //! The REST API under `/v1`.
 
 mod artifacts;
+mod attach;
 mod devices;
 mod records;
 mod sign_in;
@@ -23,8 +24,14 @@ const DEFAULT_ROWS: u64 = 50;
 const MOST_ROWS: u64 = 200;
 
 pub(crate) fn routes() -> ApiRouter<App> {
-    let families =
-        [sign_in::routes(), tools::routes(), devices::routes(), artifacts::routes(), records::routes()];
+    let families = [
+        sign_in::routes(),
+        tools::routes(),
+        devices::routes(),
+        attach::routes(),
+        artifacts::routes(),
+        records::routes(),
+    ];
     families.into_iter().fold(ApiRouter::new(), ApiRouter::merge)
 }
 

@@ -1,12 +1,13 @@
 //! `tapwright doctor`: tries each part for real, and gives the remedy for any that fails.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use tapwright_core::DeviceId;
 use tapwright_device::{Address, Machine, Operation, PhoneState, Request, Setup};
 use tapwright_engine::Kinds;
-use tapwright_machine::{LocalMachine, find_chromium};
+use tapwright_machine::{LocalMachine, find_chromium, phone_helper};
 
 use super::welcome::NO_MODEL;
 use crate::VERSION;
@@ -15,7 +16,17 @@ use crate::data_folder::DataFolder;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// Fetch u2.jar, which makes Android phones faster, with pip
+    #[arg(long)]
+    fix: bool,
+    /// Take u2.jar from this copy of it or of its wheel
+    #[arg(long, value_name = "FILE")]
+    u2_jar: Option<PathBuf>,
+    /// Run a harmless test on this phone, and print a report for a bug ticket
+    #[arg(long, value_name = "ID", conflicts_with_all = ["fix", "u2_jar"])]
+    device: Option<String>,
+}
 
 enum Finding {
     Good(String),
@@ -24,7 +35,10 @@ enum Finding {
     Broken(String),
 }
 
-pub async fn run(_: Arguments, folder: DataFolder, settings: Settings) -> Result<ExitCode> {
+pub async fn run(given: Arguments, folder: DataFolder, settings: Settings) -> Result<ExitCode> {
+    if let Some(id) = &given.device {
+        return super::self_test::run(id, folder, settings).await;
+    }
     let mut is_sound = true;
     let mut report = |part: &str, finding: Finding| {
         is_sound &= !matches!(finding, Finding::Broken(_));
@@ -54,6 +68,7 @@ pub async fn run(_: Arguments, folder: DataFolder, settings: Settings) -> Result
         );
     }
     if settings.flags.tools.overlaps(Kinds::Phone) {
+        report("u2.jar", helper(&given, &folder).await);
         phones(&folder, &settings).await.into_iter().for_each(|finding| report("phones", finding));
     }
     report(
@@ -90,6 +105,15 @@ async fn try_browser(settings: &Settings) -> Result<String> {
         "in its sandbox"
     };
     Ok(format!("{} starts, {sandbox}", executable.display()))
+}
+
+async fn helper(given: &Arguments, folder: &DataFolder) -> Finding {
+    let found = match &given.u2_jar {
+        Some(file) => phone_helper::adopt(folder.path(), file).await.map_err(Finding::Broken),
+        None if given.fix => phone_helper::fetch(folder.path()).await.map_err(Finding::Broken),
+        None => phone_helper::check(folder.path()).map_err(Finding::Note),
+    };
+    found.err().unwrap_or(Finding::Good("installed, so Android phones can use the resident path".into()))
 }
 
 async fn phones(folder: &DataFolder, settings: &Settings) -> Vec<Finding> {

@@ -164,7 +164,8 @@ fn settings(state: &State, slot: impl Fn(usize) -> [i32; 4]) -> Vec<View> {
         }
         View::group("LinearLayout", [left, top, right, bottom], parts).on_tap(action)
     };
-    rows.into_iter().enumerate().map(row).collect()
+    let search = state.page.is_none().then(|| field(state, "search", "Search settings", slot(5)));
+    rows.into_iter().enumerate().map(row).chain(search).collect()
 }
 
 fn field(state: &State, id: &'static str, hint: &'static str, bounds: [i32; 4]) -> View {

@@ -15,6 +15,7 @@ pub(super) fn run(state: &mut State, words: &[&str], stdin: Vec<u8>, has_tty: bo
             let matches = |line: &&str| pattern.split('|').any(|word| line.contains(word));
             Output::ok(text.split_inclusive('\n').filter(matches).collect::<String>())
         }
+        ["cat", "/proc/sys/kernel/random/boot_id"] => Output::ok(format!("boot-of-{}\n", state.serial)),
         ["cat", path] => match state.files.get(path) {
             Some(content) => Output::ok(content.clone()),
             None => Output::failed(1, format!("cat: {path}: No such file or directory")),

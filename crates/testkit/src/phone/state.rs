@@ -82,7 +82,7 @@ pub struct Record {
     pub taps: Vec<Tap>,
     pub swipes: Vec<[i32; 4]>,
     pub keys: Vec<u32>,
-    /// What each field holds: `email`, `password`, `code`, `phone` and `message`.
+    /// What each field holds: `email`, `password`, `code`, `phone`, `message` and `search`.
     pub texts: BTreeMap<&'static str, String>,
     /// The switches and checkboxes that are on.
     pub checked: BTreeSet<&'static str>,

@@ -196,13 +196,21 @@ fn in_session(
         }
         ("POST", "url", ..) => {
             let url = body["url"].as_str()?;
-            state.open_link(if url.starts_with("sms:") { MESSAGES } else { BROWSER }, url, None);
+            let (url, body) = url.split_once("&body=").unwrap_or((url, ""));
+            let app = if url.starts_with("sms:") { MESSAGES } else { BROWSER };
+            state.open_link(app, url, Some(&body.replace("%20", " ")));
         }
         ("POST", "orientation", ..) => {
             state.conditions.rotation = u8::from(body["orientation"] == "LANDSCAPE")
         }
         ("POST", "wda/simulatedLocation", ..) => {
             state.record.location = Some(format!("{},{}", body["latitude"], body["longitude"]))
+        }
+        ("GET", "wda/simulatedLocation", ..) => {
+            let place = state.record.location.as_ref().and_then(|place| place.split_once(','));
+            let [latitude, longitude] =
+                <[_; 2]>::from(place.unwrap_or_default()).map(|part| part.parse::<f64>().ok());
+            return Some(Ok(json!({"latitude": latitude, "longitude": longitude})));
         }
         ("DELETE", "wda/simulatedLocation", ..) => state.record.location = None,
         _ => return None,
