@@ -33,6 +33,13 @@ impl Stream {
         Ok(Self(BufReader::with_capacity(SYNC_CHUNK_BYTES, socket)))
     }
 
+    /// Asks the server itself for something that it answers with text.
+    pub async fn ask(port: u16, request: &str) -> io::Result<String> {
+        let mut stream = Self::connect(port).await?;
+        stream.request(request).await?;
+        stream.counted().await
+    }
+
     pub async fn request(&mut self, service: &str) -> io::Result<()> {
         self.0.write_all(format!("{:04x}{service}", service.len()).as_bytes()).await?;
         self.status().await

@@ -148,6 +148,7 @@ fn element(tag: &BytesStart, parent: Option<&Element>) -> Element {
         ("bounds", _) => element.bounds = bounds(value).unwrap_or(NOWHERE),
         ("drawing-order", _) => element.drawing_order = value.parse().unwrap_or(0),
         ("clickable" | "long-clickable", _) => element.tappable = true,
+        ("focusable", _) => element.focusable = true,
         ("checkable", _) => checkable = true,
         ("checked", _) => element.states |= States::CHECKED,
         ("focused", _) => element.states |= States::FOCUSED,

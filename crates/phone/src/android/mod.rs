@@ -113,10 +113,8 @@ impl Android {
             ));
         }
         let entry = |roster: &Roster| roster.entries.iter().find(|entry| entry.serial == address).cloned();
-        let is_ready = |roster: &Roster| entry(roster).is_some_and(|entry| entry.standing == Standing::Ready);
-        let roster = self
-            .wait_for(|roster| is_ready(roster) || answer.starts_with("failed") && entry(roster).is_some())
-            .await;
+        let is_known = |entry: Entry| entry.standing == Standing::Ready || entry.state == "unauthorized";
+        let roster = self.wait_for(|roster| entry(roster).is_some_and(is_known)).await;
         match entry(&roster) {
             Some(Entry { standing: Standing::Ready, identity: Some(identity), .. }) => {
                 Ok(format!("Connected to {} at {address}.", identity.model))
@@ -132,11 +130,7 @@ impl Android {
         if let Some(problem) = self.roster().await.problem {
             return Err(problem);
         }
-        let asking = async {
-            let mut stream = Stream::connect(self.0.config.adb_port).await?;
-            stream.request(request).await?;
-            stream.counted().await
-        };
+        let asking = Stream::ask(self.0.config.adb_port, request);
         let answer = timeout(FIRST_LIST * 6, asking).await.map_err(|_| "no answer")?;
         answer.map(|answer| answer.trim().to_owned()).map_err(|error| error.to_string())
     }

@@ -1,11 +1,14 @@
 //! The adb server's list, followed live, and which phone each of its entries is.
 
 use std::collections::HashMap;
+use std::future::ready;
 use std::io;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::StreamExt;
+use futures_util::stream::{once, select, unfold};
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -43,7 +46,8 @@ pub(super) struct Entry {
     /// While it is not ready, this is who was last seen at its serial.
     pub identity: Option<Identity>,
     pub standing: Standing,
-    state: String,
+    /// In adb's own word.
+    pub state: String,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -166,10 +170,17 @@ impl Follower {
     }
 
     async fn follow(&self, stream: Stream, attachments: &mut u64, known: &mut HashMap<String, Identity>) {
-        let lists = futures_util::stream::unfold(stream, async |mut stream| {
-            Some((stream.counted().await.ok()?, stream))
+        let tracked = unfold(stream, async |mut stream| Some((Some(stream.counted().await.ok()?), stream)))
+            .chain(once(ready(None)));
+        // Some versions of adb do not tell a tracker that a phone has turned out to be unauthorized.
+        let polled = unfold((), async |()| {
+            let is_unsure =
+                |entry: &Entry| ["offline", "connecting", "authorizing"].contains(&entry.state.as_str());
+            self.roster.subscribe().wait_for(|roster| roster.entries.iter().any(is_unsure)).await.ok()?;
+            sleep(RETRY).await;
+            Some((Stream::ask(self.port, "host:devices-l").await.ok(), ()))
         });
-        let (mut lists, mut questions) = (std::pin::pin!(lists), JoinSet::new());
+        let (mut lists, mut questions) = (std::pin::pin!(select(tracked, polled)), JoinSet::new());
         let mut entries: Vec<Entry> = Vec::new();
         loop {
             let ask = |questions: &mut JoinSet<_>, entry: &Entry, wait: Duration| {
@@ -181,8 +192,8 @@ impl Follower {
                 });
             };
             tokio::select! {
-                list = futures_util::StreamExt::next(&mut lists) => {
-                    let Some(list) = list else { return };
+                list = lists.next() => {
+                    let Some(Some(list)) = list else { return };
                     let old = std::mem::take(&mut entries);
                     for (serial, state, transport) in parse(&list) {
                         let unchanged = old.iter().find(|entry| entry.transport == transport && entry.state == state);

@@ -7,7 +7,7 @@ use tapwright_core::{Fault, FaultCode};
 use tapwright_device::{ColorScheme, Landed, Location, Orientation, Settings};
 use tokio::time::Instant;
 
-use super::adb::{Link, command, complaint};
+use super::adb::{Link, command};
 use super::handset::AndroidHandset;
 use super::shell::WindowState;
 use crate::driver::{Hand, after_input, look, risk, unknown};
@@ -95,15 +95,13 @@ impl AndroidHandset {
         let place = format!("{latitude:.6},{longitude:.6}");
         let script = format!(
             "{MOCK_LOCATION} allow && {providers} add-test-provider gps && {providers} set-test-provider-enabled gps true \
-             && {providers} set-test-provider-location gps --location {place} && dumpsys location | grep -E 'last.* location'"
+             && {providers} set-test-provider-location gps --location {place} && dumpsys location | grep -E 'last location'"
         );
-        match risk(deadline, self.link.script(&script)).await?.text() {
-            text if text.contains(&place) => Ok(()),
-            text => Err(unknown(format!(
-                "The phone does not report the new location, which needs Android 12 and Location on: {}",
-                complaint(text.lines().next().filter(|line| !line.contains("Location[")).unwrap_or_default())
-            ))),
-        }
+        // The output has the phone's real whereabouts too, so none of it is repeated.
+        let is_there = risk(deadline, self.link.script(&script)).await?.text().contains(&place);
+        let why =
+            "The phone does not report the new location. It needs Android 12 or later, with Location on";
+        is_there.then_some(()).ok_or_else(|| unknown(why))
     }
 
     async fn set_orientation(&mut self, orientation: Orientation, deadline: Instant) -> Result<(), Fault> {

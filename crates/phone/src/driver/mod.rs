@@ -18,7 +18,7 @@ use url::{Host, Url};
 
 pub(crate) use self::message::{Message, Progress};
 pub(crate) use self::touch::Hand;
-use crate::tree::{Element, Layer, Point, Reading};
+use crate::tree::{Element, Point, Reading};
 
 /// How often to look again at a phone that cannot tell when its screen changes.
 pub(crate) const LOOK_AGAIN: Duration = Duration::from_millis(100);
@@ -267,8 +267,8 @@ impl Driver for PhoneDriver {
     }
 
     async fn explain_absence(&mut self, _key: Key, _deadline: Instant) -> Option<Fault> {
-        let reading = self.observed.as_ref()?;
-        let hides_app = reading.has(Layer::Dialog) && !reading.has(Layer::App);
+        // The app beneath a dialog is not reported, so its elements seem to have gone.
+        let hides_app = self.observed.as_ref()?.shows_only_a_dialog();
         hides_app.then(|| {
             FaultCode::ClickIntercepted
                 .because("A dialog has come up in front of the target. Answer it first.")

@@ -68,6 +68,7 @@ fn element(tag: &BytesStart, kind: &str, parent: Option<&Element>) -> (Element, 
     let (role, tappable, states) = match kind {
         // A switch holds another, which is its knob.
         "Switch" if inside("switch") => return (Element::default(), frame),
+        "Button" if element.id == "chevron" => return (Element::default(), frame),
         "Switch" | "Toggle" => {
             ("switch", true, if element.text == "1" { States::CHECKED } else { States::empty() })
         }

@@ -73,7 +73,7 @@ fn has_value(element: &Element) -> bool {
 
 fn labels(element: &Element) -> impl Iterator<Item = &str> {
     let other = if has_value(element) { &element.hint } else { &element.text };
-    let words = [other.trim(), element.description.trim()];
+    let words = [other.trim(), if element.description == *other { "" } else { element.description.trim() }];
     words.into_iter().filter(|words| !words.is_empty() && element.bounds.area() > 0)
 }
 
@@ -89,7 +89,7 @@ fn merge(name: &mut CompactString, label: &str) {
     };
     if name.is_empty() || says(label, name) {
         *name = label.into();
-    } else if name != label && !says(name, label) {
+    } else if !says(name, label) {
         name.push_str(", ");
         name.push_str(label);
     }
@@ -160,9 +160,18 @@ impl Builder {
             while open.pop_if(|last| last.end <= index).is_some() {}
             let Open { depth, mut owner, .. } = *open.last().unwrap_or(&whole);
             let row = owner.filter(|&owner| self.nodes[owner].role == "button");
-            let is_target = is_target(element) || is_toggle(element) && row.is_none();
             let is_seen = labels(element).next().is_some()
                 || element.role == "progressbar" && element.bounds.area() > 0;
+            let is_row = below.labels <= MOST_MERGED_LABELS && element.bounds.height() * 2 <= display.size.1;
+            // Map markers and the current tab take taps without calling themselves clickable.
+            let is_stop = element.focusable
+                && owner.is_none()
+                && is_row
+                && !below.has_target
+                && (is_seen || below.labels > 0);
+            let is_target = is_target(element)
+                || is_stop && element.bounds.area() > 0
+                || is_toggle(element) && row.is_none();
             let node = match owner {
                 _ if is_target => Some(describe(element, true)),
                 Some(owner) if element.role != "progressbar" => {
@@ -179,8 +188,6 @@ impl Builder {
             };
             let pushed = node.map(|node| self.push(node, depth + 1, window, (number, index)));
             if is_target {
-                let is_row =
-                    below.labels <= MOST_MERGED_LABELS && element.bounds.height() * 2 <= display.size.1;
                 let scrolls =
                     element.states.contains(States::SCROLLABLE) && !element.states.contains(States::EDITABLE);
                 owner = pushed.filter(|_| is_row && !scrolls);

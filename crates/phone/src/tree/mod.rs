@@ -29,6 +29,7 @@ pub(crate) struct Element {
     pub bounds: Bounds,
     pub states: States,
     pub tappable: bool,
+    pub focusable: bool,
     /// Among its siblings, higher is drawn later. Zero where the phone does not say.
     pub drawing_order: u32,
 }
@@ -47,6 +48,7 @@ impl Default for Element {
             bounds: NOWHERE,
             states,
             tappable: false,
+            focusable: false,
             drawing_order: 0,
         }
     }
@@ -133,8 +135,9 @@ impl Reading {
         self.content().find(|&index| self.node(index).is(States::EDITABLE | States::FOCUSED))
     }
 
-    pub fn has(&self, layer: Layer) -> bool {
-        self.windows.iter().any(|window| window.layer == layer)
+    pub fn shows_only_a_dialog(&self) -> bool {
+        let shows = |layer| self.origins.iter().any(|&(window, _)| self.windows[window].layer == layer);
+        shows(Layer::Dialog) && !shows(Layer::App)
     }
 
     /// Whether the two show the same. A clock that has moved on is no difference.

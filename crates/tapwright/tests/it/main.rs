@@ -2,6 +2,7 @@
 
 mod commands;
 mod mcp;
+mod phone;
 mod references;
 mod rest;
 mod support;

@@ -127,7 +127,7 @@ pub(super) async fn run(line: String, mut terminal: Terminal, device: Device, ho
                 let mut stdin = std::mem::take(&mut piped);
                 let size =
                     words.windows(2).find(|pair| pair[0] == "-S").and_then(|pair| pair[1].parse().ok());
-                while size.is_some_and(|size| stdin.len() < size) {
+                while !words.contains(&"install-create") && size.is_some_and(|size| stdin.len() < size) {
                     match terminal.read().await? {
                         piece if piece.is_empty() => return Ok(()),
                         piece => stdin.extend(piece),
