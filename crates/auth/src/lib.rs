@@ -39,6 +39,11 @@ pub enum Proof {
 }
 
 impl Identity {
+    /// For a run, which acts with the rights that its person has at that moment.
+    pub fn of_run(person: Person) -> Self {
+        Self { person, proof: Proof::Key { read_only: false } }
+    }
+
     /// Whether the caller has the scope `mcp:write`. A key never exceeds its person's role.
     pub fn may_write(&self) -> bool {
         self.person.role > Role::Viewer && self.proof != Proof::Key { read_only: true }

@@ -87,7 +87,10 @@ ids! {
     ThreadId "thread",
     MessageId "msg",
     ApprovalId "ap",
+    /// A tool call in a message, where its model gave none that can be used.
+    CallId "call",
     RunId "run",
+    ScheduleId "sch",
 }
 
 #[cfg(test)]

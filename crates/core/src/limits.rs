@@ -70,4 +70,8 @@ limits! {
     max_copilot_prompt_chars = 16_000, "Length of one chat message";
     history_budget_chars = 120_000, "Length of the history that the model is shown";
     model_timeout_ms = MINUTE, "Time that a model may stay silent within one step";
+    model_token_allowance = 0, "Model tokens that each organisation may use in a calendar month; 0 is no limit";
+    stream_stall_ms = 30 * SECOND, "Time that a chat client may leave its stream unread before its turn is stopped";
+    run_steps = 50, "Model steps in a run, unless `maxSteps` says otherwise";
+    run_deadline_ms = 15 * MINUTE, "Time for a run, unless `deadlineMs` says otherwise";
 }

@@ -69,6 +69,7 @@ pub struct Shared {
     leases_changed: watch::Sender<()>,
     receipts_changed: watch::Sender<()>,
     jobs_changed: watch::Sender<()>,
+    runs: tools::runs::RunBoard,
     actions: TaskTracker,
     stopping: CancellationToken,
 }
@@ -98,6 +99,7 @@ impl Engine {
             leases_changed: watch::Sender::default(),
             receipts_changed: watch::Sender::default(),
             jobs_changed: watch::Sender::default(),
+            runs: Default::default(),
             actions: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }));

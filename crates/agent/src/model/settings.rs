@@ -7,6 +7,9 @@ use url::Url;
 
 /// Below this, the prompt and the shortest tool list leave no room for a screen.
 const LEAST_CONTEXT_TOKENS: u64 = 2048;
+const ROOMY_CONTEXT_TOKENS: u64 = 16_384;
+/// Ollama's own default. It cuts a longer prompt without a word.
+const OLLAMA_CONTEXT_TOKENS: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -77,6 +80,11 @@ impl ModelSettings {
         Self::choose_in(|name| std::env::var(name).ok(), model, url, context_tokens, vision)
     }
 
+    /// Whether every tool and a whole snapshot would crowd its context.
+    pub(crate) fn is_small(&self) -> bool {
+        self.context_tokens.is_some_and(|tokens| tokens < ROOMY_CONTEXT_TOKENS)
+    }
+
     pub(crate) fn choose_in(
         environment: impl Fn(&str) -> Option<String>,
         model: Option<&str>,
@@ -111,6 +119,8 @@ impl ModelSettings {
             .or(provider.default_url())
             .ok_or("--model compatible/NAME needs --model-url, such as http://127.0.0.1:8080/v1")?;
         let (name, url, vision) = (name.into(), base_url(url)?, vision.unwrap_or(is_hosted));
+        let context_tokens =
+            context_tokens.or((provider == Provider::Ollama).then_some(OLLAMA_CONTEXT_TOKENS));
         Ok(Some(Self { provider, name, url, key, context_tokens, vision }))
     }
 }

@@ -6,6 +6,7 @@ mod files;
 mod pages;
 mod pointer;
 mod reading;
+pub(crate) mod runs;
 mod steps;
 mod typing;
 
@@ -29,6 +30,7 @@ pub fn all() -> &'static [Tool] {
             apps::tools,
             files::tools,
             steps::tools,
+            runs::tools,
         ];
         families.into_iter().flat_map(|family| family()).collect()
     });

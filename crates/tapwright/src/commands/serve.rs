@@ -120,6 +120,7 @@ async fn serve(arguments: &Arguments, folder: &DataFolder, mut settings: Setting
     }
     stopping.cancel();
     let _ = std::fs::remove_file(&socket);
+    copilot.stop().await;
     engine.stop().await;
     machine.stop().await;
     let mut clients = link.clients();
