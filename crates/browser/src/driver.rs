@@ -83,11 +83,9 @@ impl Browser {
 async fn leave(visit: &Visit) {
     drop(visit.disarm());
     visit.revive_if_late().await;
-    let mut state = visit.link.state.lock();
-    for at in 0..state.tabs.len() {
-        if !std::mem::replace(&mut state.tabs[at].announced, true) {
-            visit.link.home.notify(state.tab_notice("opened", &state.tabs[at]));
-        }
+    for tab in visit.link.state.lock().tabs.iter_mut().filter(|tab| !tab.announced) {
+        tab.announced = true;
+        visit.link.home.notify(tab.notice("opened"));
     }
 }
 

@@ -14,6 +14,8 @@ const FEWEST_STEPS: u32 = 6;
 const STEP: Duration = Duration::from_millis(25);
 /// Enough for a page to take the movement as the start of a drag.
 const NUDGE: f64 = 6.0;
+/// A sortable list makes room only once the pointer has passed the middle of an item.
+const OVERSHOOT: f64 = 3.0;
 
 pub fn drag_event(kind: &str, at: Point, data: &Value) -> Command {
     ("Input.dispatchDragEvent", json!({"type": kind, "x": at.x, "y": at.y, "data": data}))
@@ -46,7 +48,11 @@ impl Visit {
             // The drag must have begun before the page is scrolled to where it ends.
             self.carry(Point { x: start.x + NUDGE, y: start.y + NUDGE }, &mut entered).await?;
         }
-        let end = self.destination(to).await?;
+        let mut end = self.destination(to).await?;
+        if matches!(to, Aim::Element(_)) {
+            let past = |start: f64, end: f64| end + (end - start).clamp(-OVERSHOOT, OVERSHOOT);
+            end = Point { x: past(start.x, end.x), y: past(start.y, end.y) };
+        }
         let steps = FEWEST_STEPS.max(duration.div_duration_f64(STEP) as u32);
         // The last point comes twice, as entering a drop zone and being over it are separate events.
         for step in (1..=steps).chain([steps]) {

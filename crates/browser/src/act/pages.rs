@@ -132,11 +132,7 @@ impl Visit {
         let number = name.trim().trim_start_matches(['t', 'T']);
         let tab = state.tabs.iter().find(|tab| tab.name[1..] == *number);
         tab.map(|tab| (tab.id.clone(), tab.session.clone())).ok_or_else(|| {
-            let open = state
-                .tabs
-                .iter()
-                .map(|tab| format!("{} {}", tab.name, quoted(&state.logs.redacted(&tab.title))));
-            let open = open.collect::<Vec<_>>().join(", ");
+            let open = quoted(&state.list_tabs(""));
             FaultCode::ToolFailed.because(format!("No tab is {}. Open tabs: {open}.", quoted(name)))
         })
     }

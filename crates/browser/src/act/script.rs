@@ -21,9 +21,10 @@ const AS_TEXT: &str = "async function () {
 
 /// What the script threw, and whether that was before any of it ran.
 fn thrown(result: &Value) -> Option<(String, bool)> {
-    let exception = &result.get("exceptionDetails")?["exception"];
-    let error = shown(exception);
-    let never_ran = exception["className"] == "SyntaxError" && !error.contains("\n    at ");
+    let details = result.get("exceptionDetails")?;
+    let error = shown(&details["exception"]);
+    let has_stack = details.get("stackTrace").is_some() || error.contains("\n    at ");
+    let never_ran = details["exception"]["className"] == "SyntaxError" && !has_stack;
     Some((error, never_ran))
 }
 

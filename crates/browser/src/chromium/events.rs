@@ -37,13 +37,17 @@ fn set_up(link: &Link, state: &State, session: &str, is_tab: bool) {
         post("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
     }
     emulation::apply(link, session, is_tab, &state.settings);
-    attach_to(&link.cdp, session, json!([{"type": "iframe"}]));
+    // A worker waits for us even if the filter leaves it out, and then nothing could start it.
+    attach_to(&link.cdp, session, json!([{}]));
     post("Runtime.runIfWaitingForDebugger", json!({}));
 }
 
 fn attached(link: &Link, state: &mut State, parent_session: &str, event: &Value) {
     let target = &event["targetInfo"];
     let (id, session) = (Id::from(text(&target["targetId"])), Id::from(text(&event["sessionId"])));
+    if !matches!(text(&target["type"]), "page" | "iframe") {
+        return link.cdp.post(&session, "Runtime.runIfWaitingForDebugger", json!({}));
+    }
     let parent_tab = state.sessions.get(parent_session).cloned();
     set_up(link, state, &session, parent_tab.is_none());
     if parent_tab.is_none() {
@@ -59,7 +63,6 @@ fn attached(link: &Link, state: &mut State, parent_session: &str, event: &Value)
             id: id.clone(),
             session: session.clone(),
             name: format!("t{}", state.tabs_opened),
-            title: String::new(),
             url: text(&target["url"]).into(),
             opener: target["openerId"].as_str().map(Id::from),
             since: Instant::now(),
@@ -96,7 +99,7 @@ fn detached(link: &Link, state: &mut State, session: &str) {
     state.frames.retain(|_, frame| frame.tab != tab.id);
     state.sessions.retain(|_, owner| *owner != tab.id);
     if tab.announced {
-        link.home.notify(state.tab_notice("closed", &tab));
+        link.home.notify(tab.notice("closed"));
     }
     if state.active == tab.id {
         let next = tab.opener.and_then(|opener| state.tab(&opener)).or(state.tabs.last());
@@ -170,6 +173,11 @@ fn frame_event(state: &mut State, session: &str, name: &str, event: &Value) {
         }
         "frameNavigated" => {
             (frame.navigation, frame.arrived) = (None, Some(Instant::now()));
+            // A window's first page inherits the world of its empty document.
+            if let Some(world) = &mut frame.world {
+                state.worlds_made += 1;
+                (world.serial, frame.reading) = (state.worlds_made, None);
+            }
             frame.shows_error = event["frame"].get("unreachableUrl").is_some();
             let is_fetched = text(&event["frame"]["url"]) != BLANK;
             frame.request = is_fetched.then(|| text(&event["frame"]["loaderId"]).into());
@@ -199,7 +207,7 @@ pub fn apply(link: &Link, session: &str, method: &str, params: &str) {
         "Target.targetInfoChanged" => {
             let target = &event["targetInfo"];
             if let Some(tab) = state.tabs.iter_mut().find(|tab| *tab.id == *text(&target["targetId"])) {
-                (tab.title, tab.url) = (text(&target["title"]).into(), text(&target["url"]).into());
+                tab.url = state.logs.redacted(text(&target["url"]));
             }
         }
         "Inspector.targetCrashed" => {

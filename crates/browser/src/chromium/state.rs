@@ -12,6 +12,8 @@ use super::downloads::Download;
 use super::logs::Logs;
 use crate::see::Reading;
 
+const MOST_LISTED_BYTES: usize = 80;
+
 /// Ids of targets, frames and sessions. A tab's id is also its main frame's.
 pub type Id = Arc<str>;
 
@@ -20,12 +22,17 @@ pub struct Tab {
     pub session: Id,
     /// What the agent calls it, such as `t2`.
     pub name: String,
-    pub title: String,
     pub url: String,
     pub opener: Option<Id>,
     pub since: Instant,
     /// The holder knows of it.
     pub announced: bool,
+}
+
+impl Tab {
+    pub fn notice(&self, event: &'static str) -> Notice {
+        Notice::new("tab", event).with("id", &self.name).with("url", &self.url)
+    }
 }
 
 /// The isolated world of one document, in which the agent script runs.
@@ -173,7 +180,11 @@ impl State {
         self.frames.values().any(|frame| frame.tab == *tab && frame.arrived.is_some_and(|at| at >= since))
     }
 
-    pub fn tab_notice(&self, event: &'static str, tab: &Tab) -> Notice {
-        Notice::new("tab", event).with("id", &tab.name).with("url", self.logs.redacted(&tab.url))
+    /// Every tab but `except`, by name and address.
+    pub fn list_tabs(&self, except: &str) -> String {
+        let entry = |tab: &Tab| {
+            format!("{} {}", tab.name, &tab.url[..tab.url.floor_char_boundary(MOST_LISTED_BYTES)])
+        };
+        self.tabs.iter().filter(|tab| &*tab.id != except).map(entry).collect::<Vec<_>>().join(" | ")
     }
 }

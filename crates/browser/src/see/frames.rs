@@ -20,7 +20,6 @@ const MOST_NESTING: usize = 6;
 /// A frame in another process, such as an advertisement, must not hold up the page around it.
 const FRAME_PATIENCE: Duration = Duration::from_secs(2);
 const NEW_FRAME_WORK_MS: u64 = 500;
-const MOST_TAB_TITLE_CHARS: usize = 40;
 
 /// How long a document may take to come to rest before it is read.
 #[derive(Clone, Copy, Serialize)]
@@ -76,11 +75,7 @@ fn joined(outer: &Reading, inner: Vec<Option<Reading>>) -> Reading {
 /// With several tabs, the page's line says which this is and lists the others.
 fn name_tabs(state: &State, shown: &str, nodes: &mut Arc<Vec<Node>>) {
     let Some(tab) = state.tab(shown).filter(|_| state.tabs.len() > 1) else { return };
-    let others = state.tabs.iter().filter(|other| other.id != tab.id).map(|other| {
-        let title: String = state.logs.redacted(&other.title).chars().take(MOST_TAB_TITLE_CHARS).collect();
-        format!("{} {}", other.name, title.replace('|', "/"))
-    });
-    let others = others.collect::<Vec<_>>().join(" | ");
+    let others = state.list_tabs(shown);
     Arc::make_mut(nodes)[0].attributes.extend([("tab", tab.name.as_str().into()), ("others", others.into())]);
 }
 

@@ -89,8 +89,11 @@ const tapwright = {
   refuseStrays,
 };
 
-Object.assign(globalThis, { tapwright });
-installGuard();
-awaitHooks();
-watchHints();
-navigation.addEventListener("navigate", (event) => event.downloadRequest !== null && report("download"));
+// A second guard in one window would cancel the input that the first expects.
+if (!Object.hasOwn(globalThis, "tapwright")) {
+  Object.assign(globalThis, { tapwright });
+  installGuard();
+  awaitHooks();
+  watchHints();
+  navigation.addEventListener("navigate", (event) => event.downloadRequest !== null && report("download"));
+}

@@ -16,6 +16,8 @@ export interface Order {
 
 export const action = {
   id: 0,
+  /** The document whose loading has been waited for, or that has been acted on. */
+  document: null as Document | null,
   until: 0,
   targets: new Map<number, Target>(),
   /** The state of the page when the action began, to tell what it caused. */
@@ -35,6 +37,7 @@ export function join({ id, until }: Order): void {
     const beganAt = Number(document.timeline.currentTime);
     Object.assign(action, {
       id,
+      document,
       until,
       beganAt,
       changeCount: changes.count,

@@ -4,6 +4,7 @@ import { Hint } from "../../channel";
 import { closest, elementAt, isFrame, isWithin, type Point, tagOf, tidy } from "../dom";
 import { hooks } from "../link";
 import { quote, Refusal } from "../refusal";
+import { changes } from "../see/changes";
 import { entries } from "../see/entry";
 import { State } from "../see/line";
 import { msLeft, page, passingAnimations } from "../see/page";
@@ -34,7 +35,7 @@ function surfaces(element: Element): Element[] {
 }
 
 /** The control between `hit` and `surface`, which would take a click for itself. */
-export function controlAt(hit: Element | null, surface?: Element): Element | null {
+function controlAt(hit: Element | null, surface?: Element): Element | null {
   const found = closest(
     hit,
     (it) => it === surface || isFrame(it) || isControl(entries.get(it)?.line?.role ?? ""),
@@ -108,6 +109,13 @@ export async function scrollTo(element: Element, block: ScrollLogicalPosition): 
   if (hooks.anywhere & (Hint.Scroll | Hint.Observes) || frames.length > 0) await nextFrame();
 }
 
+/** Whether a script is animating something, as older libraries do by rewriting `style`. */
+async function isBeingRestyled(): Promise<boolean> {
+  const { restyles } = changes;
+  for (let frames = 0; frames < 2 && changes.restyles === restyles; frames++) await nextFrame();
+  return changes.restyles !== restyles;
+}
+
 export async function aimAt(target: Target): Promise<Point> {
   const { element } = target;
   const until = performance.now() + LONGEST_ANIMATION_MS;
@@ -120,7 +128,7 @@ export async function aimAt(target: Target): Promise<Point> {
     const willEnd = (animation: Animation): boolean => performance.now() + msLeft(animation) < until;
     if (block) await scrollTo(element, block);
     else if (passingAnimations().some(willEnd)) await nextFrame();
-    else {
+    else if (performance.now() > until || !(await isBeingRestyled())) {
       await scrollTo(element, "center");
       throw obstacle(element);
     }

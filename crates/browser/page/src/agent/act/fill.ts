@@ -164,7 +164,8 @@ function compareText(wanted: string, now: string, before: string): Reading["outc
   if (now === wanted) return "same";
   const core = (text: string): string => folded(text).replace(/[^\p{L}\p{N}]/gu, "");
   if (core(now) === core(wanted) || (now !== "" && Number(now) === Number(wanted))) return "reformatted";
-  return now === before || core(wanted).startsWith(core(now)) ? "lost" : "reformatted";
+  const isCut = core(wanted).startsWith(core(now)) || now === wanted.slice(-1);
+  return now === before || isCut ? "lost" : "reformatted";
 }
 
 /** With `commit`, the field is left and entered again, since only that fires its `change`. */

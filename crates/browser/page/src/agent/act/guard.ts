@@ -6,7 +6,7 @@ import { elementAt, focusedElement, isWithin } from "../dom";
 import { hintsOf, report } from "../link";
 import { isNativeField, takesText } from "../see/fields";
 import { action, blame, isLate } from "./action";
-import { controlAt, isDisabled, reaches } from "./aim";
+import { isDisabled, reaches } from "./aim";
 import { hasSameOwner, stillReadsTheSame, type Target } from "./context";
 
 /** `bystander` is a frame around the target's, which should get nothing. */
@@ -29,7 +29,6 @@ const KEY_EVENTS = "keydown keypress beforeinput keyup";
 /** A touch's click comes a little after its release. */
 const AFTERMATH_MS = 500;
 
-const home = document;
 let watch: Watch | null = null;
 let refusesStrays = false;
 let buttonsRefusedUntil = 0;
@@ -98,9 +97,10 @@ function onRelease(event: MouseEvent, current: Watch): void {
   const { target } = current;
   const hit = hitBy(event);
   const isAtTarget = !target || reaches(hit, target.element);
+  const isAstray = !isAtTarget && !(hit && isWithin(target.element, hit));
   const isWrongRow = target !== null && !hasSameOwner(target);
   if (event.type === "click" && isAtTarget && !isWrongRow && !isLate()) countClick(current);
-  else if (event.type === "click" || isWrongRow || isLate() || (!isAtTarget && controlAt(hit))) cancel(event);
+  else if (event.type === "click" || isWrongRow || isLate() || isAstray) cancel(event);
 }
 
 function onButton(event: MouseEvent): void {
@@ -135,7 +135,7 @@ function onKey(event: Event): void {
     keysRefused = !admit(
       (element) =>
         isWithin(focused, element) ||
-        (focused !== null && isWithin(element, focused) && focused !== home.body),
+        (focused !== null && isWithin(element, focused) && focused !== document.body),
     );
   }
   if (keysRefused) cancel(event);
@@ -152,8 +152,7 @@ function onDrag(event: DragEvent): void {
 }
 
 function trusted<Kind extends Event>(listener: (event: Kind) => void): (event: Event) => void {
-  // A window can outlive its first, empty document, and that document's guard with it.
-  return (event) => event.isTrusted && document === home && listener(event as Kind);
+  return (event) => event.isTrusted && listener(event as Kind);
 }
 
 const LISTENERS: [types: string, listener: (event: Event) => void][] = [

@@ -16,8 +16,6 @@ const LONGEST_FRAME_MS = 100;
 const REVEALS =
   /opacity|transform|translate|scale|height|width|visibility|display|top|left|right|bottom|grid/i;
 
-let hasSettled = false;
-
 /** Whether `start` called back within `ms`. */
 export function within(ms: number, start: (done: () => void) => void): Promise<boolean> {
   return new Promise((resolve) => {
@@ -72,9 +70,8 @@ export interface Patience {
 
 /** Whether the page came to rest in time. */
 export async function settle({ workMs, loadMs, resume }: Patience): Promise<boolean> {
-  const isLoad = !hasSettled && action.id === 0;
-  hasSettled = true;
-  if (isLoad) {
+  if (action.document !== document) {
+    action.document = document;
     const isLoaded = await loaded(loadMs);
     const isIdle = await idle(performance.now() + Math.min(workMs, LOAD_WORK_MS));
     tell(Say.Forget);

@@ -20,6 +20,8 @@ const EVERYTHING = {
 export const changes = {
   /** Grows with each batch of mutations. */
   count: 0,
+  /** Grows with each change of a `style` attribute. */
+  restyles: 0,
   onChange: (): void => {},
 };
 
@@ -51,6 +53,7 @@ function takeRecords(records: MutationRecord[]): void {
     else if (type === "attributes")
       spoil(attributeName === "slot" ? target.parentNode : target, Stale.Wholly);
     else spoil(type === "childList" ? target : target.parentNode, Stale.Itself);
+    if (attributeName === "style") changes.restyles += 1;
     for (const added of addedNodes) {
       // It may have changed while it was out of the document.
       entries.get(added)?.spoil(Stale.Wholly);

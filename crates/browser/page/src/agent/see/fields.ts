@@ -77,6 +77,7 @@ export function describeField(line: Line, field: NativeField): void {
     if (!field.value && tidy(field.placeholder) !== line.name) line.note("placeholder", field.placeholder);
   }
   const input = field as NativeField;
+  if (input instanceof HTMLTextAreaElement) line.note("type", "multiline");
   if (!(input instanceof HTMLInputElement)) return;
   if (!PLAIN_TYPES.has(input.type)) line.note("type", input.type);
   if (input.indeterminate) line.states |= State.Mixed;

@@ -23,8 +23,9 @@ export function include(root: Document | ShadowRoot): void {
   for (const [element, text] of findGenerated([root])) page.generated.set(element, text);
 }
 
+/** A new window keeps its scripts when its first page replaces its empty document, so `document` can change. */
 export function survey(): void {
-  const roots = [...page.roots].filter((root) => root.isConnected);
+  const roots = [...page.roots].filter((root) => root.getRootNode({ composed: true }) === document);
   page.roots = new Set();
   page.labels = new Map();
   page.generated = new Map();

@@ -6,6 +6,7 @@ import { type Line, State } from "./line";
 
 export const TIME = /\d+:\d\d(:\d\d)?([.,]\d+)?/g;
 const NUMBER = /\d+([.,]\d+)*/g;
+const OUT_OF = /(?<=\d) *(\/|of) *\d+/g;
 const MOST_CHARS = 200;
 /** Changes this soon after input or scrolling are taken to be its result. */
 const QUIET_MS = 150;
@@ -49,7 +50,7 @@ export function isRestless(text: Node): boolean {
 
 /** A ticking line's digits are all ignored, so it may hold no number besides the one that ticks. */
 export function hasOneReading(text: string): boolean {
-  return (text.replace(TIME, "0").match(NUMBER) ?? []).length === 1;
+  return (text.replace(TIME, "0").replace(OUT_OF, "").match(NUMBER) ?? []).length === 1;
 }
 
 /** A row's first words say whose it is, unless they are a time. */

@@ -7,6 +7,7 @@ import { watchRoot } from "./changes";
 import { describe, type Traits } from "./describe";
 import { type Entry, entryOf, Stale } from "./entry";
 import { fieldFingerprint, isNativeField } from "./fields";
+import { holdsTarget } from "./flow";
 import { Line, type Piece, State } from "./line";
 import { givenName } from "./names";
 import { page } from "./page";
@@ -59,18 +60,26 @@ function probeFor(element: Element, tag: string, named: boolean, overflow: strin
   return probes.length > 0 ? () => probes.map((probe) => probe()).join() : null;
 }
 
-function walkChildren(entry: Entry, tag: string, above: number, wholly: boolean): Piece[] {
+function walkChildren(
+  entry: Entry,
+  tag: string,
+  style: CSSStyleDeclaration,
+  above: number,
+  wholly: boolean,
+): Piece[] {
   const { element } = entry;
   const pieces: Piece[] = [];
   if (OPAQUE.has(tag)) return pieces;
   const root = shadowOf(element);
   if (root) watchRoot(root);
   const showsText = !(above & Above.TextHidden) && !(tag === "details" && !element.hasAttribute("open"));
+  const isLegible = (): boolean => (above & Above.Control) !== 0 || style.fontSize !== "0px";
   const generated = showsText ? page.generated.get(element) : undefined;
   if (generated) pieces.push({ text: generated[0], node: element });
   for (const child of drawnChildren(element)) {
     if (child instanceof Text) {
-      if (showsText) pieces.push({ text: child.data, node: child });
+      const text = child.data;
+      if (showsText && (!text.trim() || isLegible())) pieces.push({ text, node: child });
     } else if (child instanceof Element) {
       const below = entryOf(child);
       below.parent = entry;
@@ -83,11 +92,22 @@ function walkChildren(entry: Entry, tag: string, above: number, wholly: boolean)
   return pieces;
 }
 
-function isLeftOut(element: Element, attributes: readonly string[]): boolean {
+/** Authors hide small controls from screen readers, such as a spinner's arrows, that still take clicks. */
+function isPointerOnly(element: Element, above: number): boolean {
+  if (
+    above & (Above.Pointer | Above.Control) ||
+    isNativeField(element) ||
+    element.querySelector(":scope > :not(svg) > *")
+  )
+    return false;
+  return listens(element, NO_ATTRIBUTES, []) || getComputedStyle(element).cursor === "pointer";
+}
+
+function isLeftOut(element: Element, attributes: readonly string[], above: number): boolean {
   return attributes.some(
     (name) =>
       name === "inert" ||
-      (name === "aria-hidden" && element.ariaHidden === "true") ||
+      (name === "aria-hidden" && element.ariaHidden === "true" && !isPointerOnly(element, above)) ||
       (name === "hidden" && element.getAttribute(name) === "until-found"),
   );
 }
@@ -96,7 +116,7 @@ function read(entry: Entry, above: number, wholly: boolean): readonly Piece[] {
   const { element, sight } = entry;
   const tag = tagOf(element);
   const attributes = element.hasAttributes() ? element.getAttributeNames() : NO_ATTRIBUTES;
-  if (NEVER_DRAWN.has(tag) || isLeftOut(element, attributes)) return [];
+  if (NEVER_DRAWN.has(tag) || isLeftOut(element, attributes, above)) return [];
   if (tag === "br") return [null];
 
   const style = getComputedStyle(element);
@@ -127,14 +147,14 @@ function read(entry: Entry, above: number, wholly: boolean): readonly Piece[] {
   else if (sight === Sight.Unseen || (sight === Sight.Faded && !(below & Above.Control)))
     below |= Above.TextHidden;
 
-  const inner = walkChildren(entry, tag, below, wholly);
+  const inner = walkChildren(entry, tag, style, below, wholly);
   if (below & Above.TextHidden && !(control && sight === Sight.Faded)) return inner;
   const reacts =
     !isPage &&
     !delegates &&
     !(above & Above.Control) &&
     ((pointer && !(above & Above.Pointer)) ||
-      (isItem && (above & Above.Delegating) !== 0) ||
+      (isItem && (above & Above.Delegating) !== 0 && !holdsTarget(inner)) ||
       role === "canvas" ||
       listens(element, attributes, inner));
   const traits: Traits = { tag, role, display, states, usesAria, reacts };
