@@ -68,8 +68,12 @@ macro_rules! ids {
 ids! {
     OrgId "org",
     PersonId "pe",
-    /// Names a sign-in, a sign-in link or an API key, and is not its secret.
+    /// Names a sign-in, a link, an API key or a token, and is not its secret.
     CredentialId "cr",
+    /// A registered OAuth client.
+    ClientId "cl",
+    /// A person's consent to one OAuth client.
+    GrantId "gr",
     /// A phone or a browser profile. Phones and `browser-1` have readable ids, not generated ones.
     DeviceId "pr",
     /// The `handle` of a lease. It works only for the caller that took the lease.

@@ -59,6 +59,12 @@ limits! {
     rate_limit = 200, "MCP requests a minute for each person over HTTP";
     sign_in_ttl_ms = 30 * DAY, "Time that a sign-in lasts";
     login_link_ttl_ms = DAY, "Time that an unused sign-in link lasts";
+    invitation_ttl_ms = 7 * DAY, "Time that an unused invitation lasts";
+    password_attempts = 10, "Wrong passwords a minute for one email from one address";
+    access_token_ttl_ms = 60 * MINUTE, "Time that an OAuth access token lasts";
+    refresh_token_ttl_ms = 90 * DAY, "Time that an OAuth refresh token lasts";
+    refresh_grace_ms = MINUTE, "Time in which a used refresh token gets the same new pair again";
+    max_unused_clients = 1000, "OAuth registrations that nobody has agreed to; the oldest give way";
     thread_title_max_chars = 80, "Length of a thread's title";
     default_thread_message_rows = 50, "Messages in a page of a thread, unless `limit` says otherwise";
     max_thread_message_rows = 200, "Messages in a page of a thread";

@@ -70,7 +70,18 @@ impl Engine {
 
     pub async fn delete_artifact(&self, caller: &Caller, id: &ArtifactId) -> Result<(), Error> {
         caller.check_may_change()?;
-        self.artifact(caller, id).await?;
+        self.erase_artifact(&self.artifact(caller, id).await?.id).await
+    }
+
+    pub(crate) async fn delete_artifacts_of(&self, person: &Person) -> Result<(), Error> {
+        let newest = Page { limit: 1, before: None };
+        while let Some(artifact) = self.store.artifacts(&person.id, None, &newest).await?.rows.pop() {
+            self.erase_artifact(&artifact.id).await?;
+        }
+        Ok(())
+    }
+
+    async fn erase_artifact(&self, id: &ArtifactId) -> Result<(), Error> {
         self.store.remove_artifact(id).await?;
         Ok(self.store.blobs().delete(Blob::Artifact(id)).await?)
     }

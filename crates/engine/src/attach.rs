@@ -12,7 +12,7 @@ impl Engine {
         caller.check_may_change()?;
         let person = caller.person();
         if person.org_id != self.home || !matches!(person.role, Role::Admin | Role::Owner) {
-            return Err(Error::AdminsOnly);
+            return Err(Error::Forbidden("only an admin of the machine's organisation can do this"));
         }
         let policy = (caller.identity.proof != Proof::Operator).then(|| self.config.policy.clone());
         Ok(self.machine.attach(attachment, policy).await?)

@@ -93,12 +93,12 @@ impl Caller {
         self.holder.as_deref().map(Holder::id)
     }
 
-    pub(crate) fn check_not_read_only(&self) -> Result<(), Fault> {
+    pub fn check_not_read_only(&self) -> Result<(), Fault> {
         let message = "Tapwright runs with --read-only here, so only the tools that look are allowed.";
         if self.read_only { Err(FaultCode::ReadOnlyMode.because(message)) } else { Ok(()) }
     }
 
-    pub(crate) fn check_may_change(&self) -> Result<(), Error> {
+    pub fn check_may_change(&self) -> Result<(), Error> {
         if !self.identity.may_write() {
             return Err(Error::MissingScope);
         }

@@ -2,10 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tapwright_core::{DeviceId, DeviceKind, Fault, FaultCode};
+use tapwright_core::{DeviceId, DeviceKind, Fault, FaultCode, PersonId};
 use tapwright_device::{Address, Image, Operation, Phone, PhoneState, Query};
 use tapwright_screen::quoted;
-use tapwright_store::Device;
+use tapwright_store::{Device, DeviceChange, Person, Role};
 
 use crate::call::Call;
 use crate::{Caller, Engine, Error, Kinds};
@@ -38,6 +38,13 @@ pub struct DeviceView {
     pub scripts: bool,
     /// Whether it is deleted on release.
     pub temporary: bool,
+    /// Who made the profile. Phones and `browser-1` are the organisation's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_id: Option<PersonId>,
+    /// Whether others than its owner may use it.
+    pub shared: bool,
+    /// If anyone is named, only they and admins may use it.
+    pub reserved_for: Vec<PersonId>,
 }
 
 pub(crate) fn address(device: &Device) -> Address {
@@ -76,16 +83,49 @@ impl Engine {
         if self.sees_phones(caller, caller.kinds) { self.machine.phone_problems().await } else { Vec::new() }
     }
 
-    pub async fn rename_device(
+    /// Renames, shares or reserves a device. Whoever thereby loses it loses their lease too.
+    pub async fn change_device(
         &self,
         caller: &Caller,
         id: &DeviceId,
-        name: &str,
+        mut change: DeviceChange,
     ) -> Result<DeviceView, Error> {
         caller.check_may_change()?;
-        let device = self.find_device(caller, id).await?;
-        self.store.rename_device(&device.id, name.trim().into()).await?;
+        let (device, person) = (self.find_device(caller, id).await?, caller.person());
+        if change.shared.is_some() && device.owner_id.as_ref() != Some(&person.id) {
+            return Err(Error::Forbidden("only the person who made a profile can share it"));
+        }
+        if change.reserved_for.is_some() && (person.role < Role::Admin || device.owner_id.is_some()) {
+            return Err(Error::Forbidden(
+                "only an admin can reserve a device, and only one that is the organisation's",
+            ));
+        }
+        for named in change.reserved_for.iter().flatten() {
+            self.store
+                .person(named)
+                .await?
+                .filter(|it| it.org_id == person.org_id)
+                .ok_or(Error::NotFound("person"))?;
+        }
+        change.name = change.name.map(|name| name.trim().into());
+        self.store.change_device(&device.id, change).await?;
+        self.end_leases_without_right().await?;
         Ok(self.device(caller, &device.id).await?)
+    }
+
+    /// After a person's removal, ends their leases and erases what was theirs alone. Profiles that
+    /// they shared pass to `heir`.
+    pub async fn clear_up_after_person(&self, removed: &Person, heir: &Person) -> Result<(), Error> {
+        self.end_leases_without_right().await?;
+        for profile in
+            self.store.devices(removed).await?.iter().filter(|it| it.owner_id.as_ref() == Some(&removed.id))
+        {
+            match profile.shared {
+                true => self.store.give_profile(&profile.id, &heir.id).await?,
+                false => self.delete_profile(profile).await?,
+            }
+        }
+        self.delete_artifacts_of(removed).await
     }
 
     /// The device's screen for a person to watch. It is not stored, and disturbs no holder.
@@ -152,9 +192,25 @@ impl Engine {
                 (true, true) => DeviceState::Held,
                 (true, false) => DeviceState::Free,
             };
-            let Device { kind, scripts, temporary, .. } = device;
-            let (id, name, used) = (device.id.clone(), device.name.clone(), device.fence > 0);
-            (device, DeviceView { id, kind, name, state, detail, used, scripts, temporary })
+            let Device { id, kind, name, scripts, temporary, owner_id, shared, reserved_for, .. } =
+                device.clone();
+            let used = device.fence > 0;
+            (
+                device,
+                DeviceView {
+                    id,
+                    kind,
+                    name,
+                    state,
+                    detail,
+                    used,
+                    scripts,
+                    temporary,
+                    owner_id,
+                    shared,
+                    reserved_for,
+                },
+            )
         };
         Ok(devices
             .into_iter()
@@ -179,6 +235,8 @@ impl Engine {
             name: name.into(),
             hardware_id: None,
             owner_id: None,
+            shared: true,
+            reserved_for: Vec::new(),
             scripts: false,
             temporary: false,
             fence: 0,
@@ -201,6 +259,7 @@ impl Engine {
         let profile = Device {
             org_id,
             owner_id,
+            shared: false,
             scripts,
             temporary,
             ..self.shared_device(DeviceId::generate(), name.trim())

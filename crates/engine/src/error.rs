@@ -29,8 +29,8 @@ pub enum Error {
     NotFound(&'static str),
     #[error("{MISSING_SCOPE}")]
     MissingScope,
-    #[error("only an admin of the machine's organisation can do this")]
-    AdminsOnly,
+    #[error("{0}")]
+    Forbidden(&'static str),
     #[error(transparent)]
     Fault(#[from] Fault),
     #[error(transparent)]

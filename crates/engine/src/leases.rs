@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tapwright_core::{DeviceId, Fault, FaultCode, Handle, HolderId, ReceiptId};
 use tapwright_device::{Operation, Request, Setup};
-use tapwright_store::{Device, Lease, LeaseState, Renewal};
+use tapwright_store::{Device, Lease, LeaseState, Renewal, Role};
 
 use crate::arguments::Accepted;
 use crate::call::{Call, unnamed_device};
@@ -106,6 +106,21 @@ impl Engine {
 
     pub(crate) async fn end_lease(&self, handle: &Handle) -> Result<(), Fault> {
         self.clear_up_after(Ok(self.store.end_lease(handle).await?)).await;
+        Ok(())
+    }
+
+    /// Ends each lease whose person may no longer act on its device.
+    pub async fn end_leases_without_right(&self) -> Result<(), Fault> {
+        for lease in self.store.open_leases().await? {
+            let (person, device) =
+                tokio::try_join!(self.store.person(&lease.person_id), self.store.device(&lease.device_id))?;
+            if !person
+                .zip(device)
+                .is_some_and(|(person, device)| person.role > Role::Viewer && device.is_visible_to(&person))
+            {
+                self.end_lease(&lease.handle).await?;
+            }
+        }
         Ok(())
     }
 
@@ -242,7 +257,8 @@ impl Call {
     pub(crate) async fn secure_lease(&mut self, tool: &Tool) -> Result<(), Fault> {
         let (engine, caller) = (&self.engine, &self.caller);
         match (&self.lease, &self.device) {
-            (Some(lease), Some(_)) if lease.holds_at(engine.now()) => {}
+            (Some(lease), Some(device))
+                if lease.holds_at(engine.now()) && device.is_visible_to(caller.person()) => {}
             (Some(_), _) => return Err(lease_ended()),
             (None, None) if tool.needs_device() => return Err(unnamed_device(caller)),
             (None, Some(device)) if caller.addressing() == Addressing::DeviceIds => {

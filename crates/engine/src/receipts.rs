@@ -99,7 +99,7 @@ impl Engine {
             person_id: call.caller.person().id.clone(),
             device_id,
             thread_id: call.caller.thread.clone(),
-            private: call.device.as_ref().is_none_or(|device| device.owner_id.is_some()),
+            private: call.device.as_ref().is_none_or(|device| !device.is_open_to_all()),
             via: call.caller.via,
             approved_for: consent.map(|consent| consent.reason.to_string()),
             tool: accepted.tool.name.into(),

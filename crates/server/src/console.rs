@@ -11,7 +11,8 @@ const POLICY: &str = "default-src 'self'; img-src 'self' data: blob:; style-src 
 
 pub(crate) async fn serve(method: Method, uri: Uri, headers: HeaderMap) -> ApiResult<Response> {
     let path = uri.path().trim_start_matches('/');
-    let is_page = !path.contains('.') && !["v1", "api"].contains(&path.split('/').next().unwrap_or_default());
+    let is_page =
+        !path.contains('.') && !["v1", "api", "link"].contains(&path.split('/').next().unwrap_or_default());
     let file = tapwright_console::file(if is_page { "index.html" } else { path });
     let file = file
         .filter(|_| [Method::GET, Method::HEAD].contains(&method))

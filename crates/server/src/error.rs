@@ -94,7 +94,7 @@ impl From<tapwright_engine::Error> for ApiError {
         use tapwright_engine::Error;
         match error {
             Error::NotFound(what) => Self::not_found(what),
-            Error::MissingScope | Error::AdminsOnly => Self::forbidden(error),
+            Error::MissingScope | Error::Forbidden(_) => Self::forbidden(error),
             Error::Fault(fault) => fault.into(),
             Error::Store(error) => Self::internal(error),
         }
@@ -103,9 +103,13 @@ impl From<tapwright_engine::Error> for ApiError {
 
 impl From<tapwright_auth::Error> for ApiError {
     fn from(error: tapwright_auth::Error) -> Self {
+        use tapwright_auth::Error;
         match error {
-            tapwright_auth::Error::Refused(reason) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, reason),
-            tapwright_auth::Error::Store(error) => Self::internal(error),
+            Error::Refused(_) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
+            Error::Forbidden(_) => Self::forbidden(error),
+            Error::Conflict(_) => Self::new(StatusCode::CONFLICT, error),
+            Error::NotFound(what) => Self::not_found(what),
+            Error::Store(error) => Self::internal(error),
         }
     }
 }

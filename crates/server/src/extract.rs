@@ -26,8 +26,7 @@ use crate::App;
 use crate::error::{ApiError, ApiResult};
 use crate::guard::ForeignOrigin;
 use crate::link::Link;
-
-pub(crate) const SIGN_IN_COOKIE: &str = "tapwright_sign_in";
+use crate::sign_in::SIGN_IN_COOKIE;
 
 /// A person's sign-in, an API key, or the operator on the private link.
 pub(crate) struct Authed(pub Caller);
@@ -57,7 +56,14 @@ impl FromRequestParts<App> for Authed {
         };
         let unknown =
             || ApiError::numbered(RestCode::Unauthenticated, "the key or sign-in is wrong or has expired");
-        Ok(Self(app.engine.caller(app.auth.identify(secret).await?.ok_or_else(unknown)?, Via::Rest)))
+        let identity = app.auth.identify(secret).await?.ok_or_else(unknown)?;
+        if matches!(identity.proof, Proof::Grant { .. }) {
+            return Err(ApiError::numbered(
+                RestCode::Unauthenticated,
+                "an OAuth token is good for /api/mcp alone",
+            ));
+        }
+        Ok(Self(app.engine.caller(identity, Via::Rest)))
     }
 }
 
@@ -67,7 +73,7 @@ impl FromRequestParts<App> for SignedIn {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
         let Authed(caller) = Authed::from_request_parts(parts, app).await?;
         match caller.identity.proof {
-            Proof::Key { .. } => {
+            Proof::Key { .. } | Proof::Grant { .. } => {
                 Err(ApiError::forbidden("this route needs a signed-in person, not an API key"))
             }
             Proof::SignIn(_) | Proof::Operator => Ok(Self(caller)),

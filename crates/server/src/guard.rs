@@ -55,7 +55,7 @@ fn admit(app: &App, request: &mut Request) -> ApiResult<()> {
     if let Some(origin) = text(header::ORIGIN) {
         let is_ours = origin.strip_prefix("http://") == Some(host)
             && app.config.public_url.scheme() == "http"
-            || origin == app.config.public_url.origin().ascii_serialization();
+            || origin == app.config.origin();
         if !is_ours && !app.config.allowed_origins.iter().any(|allowed| allowed == origin) {
             return Err(ApiError::forbidden(
                 "pages of that origin may not call this server; --allow-origin admits one",
@@ -68,7 +68,7 @@ fn admit(app: &App, request: &mut Request) -> ApiResult<()> {
 }
 
 /// Rebinding needs a name that a stranger controls, so any literal address is safe.
-fn is_our_host(app: &App, host: &str) -> bool {
+pub(crate) fn is_our_host(app: &App, host: &str) -> bool {
     match host.parse::<Authority>().ok().and_then(|authority| Host::parse(authority.host()).ok()) {
         Some(Host::Domain(name)) => name == "localhost" || app.config.public_url.domain() == Some(&name),
         Some(Host::Ipv4(_) | Host::Ipv6(_)) => true,

@@ -9,8 +9,13 @@ mod guard;
 mod linger;
 pub mod link;
 mod mcp;
+mod oauth;
 mod openapi;
+mod page;
+mod rate;
 mod rest;
+mod sign_in;
+mod source;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -27,12 +32,18 @@ use url::Url;
 
 use self::error::ApiError;
 pub use self::mcp::tool_result as mcp_tool_result;
+pub use self::sign_in::{IdentityProvider, invitation_link, login_link};
 
 pub struct Config {
     /// The address at which people and clients reach the server.
     pub public_url: Url,
     /// Origins whose pages may call the API with a bearer token.
     pub allowed_origins: Vec<String>,
+    /// Redirect addresses that OAuth clients may register though they are neither https nor loopback.
+    pub private_redirects: Vec<String>,
+    /// The proxies whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<ipnet::IpNet>,
+    pub identity_provider: Option<IdentityProvider>,
 }
 
 #[derive(Clone)]
@@ -43,7 +54,7 @@ pub struct Shared {
     engine: Engine,
     auth: Auth,
     pub copilot: Copilot,
-    mcp_rate: mcp::RateLimit,
+    rates: rate::Rates,
     /// Cancelled when the server begins to stop, so that long answers end.
     stopping: CancellationToken,
 }
@@ -64,14 +75,7 @@ impl App {
         copilot: Copilot,
         stopping: CancellationToken,
     ) -> Self {
-        Self(Arc::new(Shared {
-            config,
-            engine,
-            auth,
-            copilot,
-            mcp_rate: mcp::RateLimit::default(),
-            stopping,
-        }))
+        Self(Arc::new(Shared { config, engine, auth, copilot, rates: rate::Rates::default(), stopping }))
     }
 
     /// The routes for the network, and the same ones for the operator's private link.
@@ -80,7 +84,8 @@ impl App {
         let routes = openapi::document(api, self)
             .merge(mcp::routes())
             .route("/healthz", get(async || "ok"))
-            .route("/login", get(rest::open_login_link))
+            .merge(oauth::routes())
+            .merge(sign_in::routes())
             .method_not_allowed_fallback(async || {
                 ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method")
             })
@@ -93,7 +98,9 @@ impl App {
     }
 }
 
-/// The page that a sign-in link's secret opens.
-pub fn login_link(public_url: &Url, secret: &str) -> String {
-    format!("{}/login?token={secret}", public_url.origin().ascii_serialization())
+impl Config {
+    /// The public address, with no slash at its end.
+    fn origin(&self) -> String {
+        self.public_url.origin().ascii_serialization()
+    }
 }

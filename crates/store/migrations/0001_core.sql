@@ -12,18 +12,49 @@ CREATE TABLE people (
     email TEXT NOT NULL UNIQUE,
     role TEXT NOT NULL,
     password_hash TEXT,
+    removed BOOLEAN NOT NULL,
     created_at BIGINT NOT NULL
 );
 
+CREATE TABLE oauth_clients (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    redirect_uris TEXT NOT NULL,
+    used BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE grants (
+    id TEXT PRIMARY KEY,
+    person_id TEXT NOT NULL REFERENCES people (id),
+    client_id TEXT NOT NULL REFERENCES oauth_clients (id),
+    read_only BOOLEAN NOT NULL,
+    redirect_uri TEXT NOT NULL,
+    code_challenge TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    refreshed_at BIGINT,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX grants_of_person ON grants (person_id, id);
+CREATE INDEX grants_of_client ON grants (client_id);
+CREATE INDEX grants_by_expiry ON grants (expires_at);
+
 CREATE TABLE credentials (
     id TEXT PRIMARY KEY,
-    person_id TEXT NOT NULL REFERENCES people (id) ON DELETE CASCADE,
+    person_id TEXT NOT NULL REFERENCES people (id),
+    grant_id TEXT REFERENCES grants (id) ON DELETE CASCADE,
     kind TEXT NOT NULL,
+    name TEXT NOT NULL,
     secret_hash TEXT NOT NULL UNIQUE,
     read_only BOOLEAN NOT NULL,
+    successor_salt TEXT,
     created_at BIGINT NOT NULL,
+    used_at BIGINT,
     expires_at BIGINT
 );
+CREATE INDEX credentials_of_person ON credentials (person_id, kind, id);
+CREATE INDEX credentials_of_grant ON credentials (grant_id);
+CREATE INDEX credentials_by_expiry ON credentials (expires_at);
 
 CREATE TABLE devices (
     id TEXT PRIMARY KEY,
@@ -32,6 +63,8 @@ CREATE TABLE devices (
     name TEXT NOT NULL,
     hardware_id TEXT UNIQUE,
     owner_id TEXT REFERENCES people (id),
+    shared BOOLEAN NOT NULL,
+    reserved_for TEXT NOT NULL,
     scripts BOOLEAN NOT NULL,
     temporary BOOLEAN NOT NULL,
     fence BIGINT NOT NULL,

@@ -1,12 +1,14 @@
 //! Phones and browser profiles.
 
+use schemars::JsonSchema;
 use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, Select};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait};
+use serde::Deserialize;
 use tapwright_core::{DeviceId, DeviceKind, OrgId, PersonId, Timestamp};
 
 use self::rows::{Column, Entity};
-use crate::table::Rows;
-use crate::{Person, Result, Store, leases};
+use crate::table::{Rows, Stored};
+use crate::{Person, Result, Role, Store, leases};
 
 table! {
     Device in rows "devices" {
@@ -16,8 +18,12 @@ table! {
         name: String as String,
         /// How a phone is recognised when it comes back. A profile has none.
         hardware_id: Option<String> as Option<String>,
-        /// Whose private profile it is. With none, the whole organisation may use it.
+        /// Who made the profile. Phones and `browser-1` are the organisation's, and have no owner.
         owner_id: Option<PersonId> as Option<String>,
+        /// Whether others than its owner may use it.
+        shared: bool as bool,
+        /// If anyone is named, only they and admins may use it.
+        reserved_for: Vec<PersonId> as String,
         scripts: bool as bool,
         /// Deleted when its lease ends.
         temporary: bool as bool,
@@ -27,21 +33,41 @@ table! {
     }
 }
 
-impl Device {
-    pub fn is_visible_to(&self, person: &Person) -> bool {
-        self.org_id == person.org_id && self.owner_id.as_ref().is_none_or(|owner| *owner == person.id)
-    }
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct DeviceChange {
+    #[schemars(length(max = 80), pattern(r"\S"))]
+    pub name: Option<String>,
+    /// Whether the whole organisation may use a profile. Only its maker can say.
+    pub shared: Option<bool>,
+    /// The people, besides admins, who may use a phone or `browser-1`; empty is everyone. Only an admin can say.
+    pub reserved_for: Option<Vec<PersonId>>,
 }
 
-fn visible_to(person: &Person) -> Select<Entity> {
-    let usable = Condition::any().add(Column::OwnerId.is_null()).add(Column::OwnerId.eq(person.id.as_str()));
-    Entity::find().filter(Column::OrgId.eq(person.org_id.as_str())).filter(usable)
+impl Device {
+    pub fn is_visible_to(&self, person: &Person) -> bool {
+        let is_admitted = self.reserved_for.is_empty()
+            || self.reserved_for.contains(&person.id)
+            || person.role >= Role::Admin;
+        self.org_id == person.org_id
+            && (self.owner_id.as_ref() == Some(&person.id) || self.shared && is_admitted)
+    }
+
+    pub fn is_open_to_all(&self) -> bool {
+        self.shared && self.reserved_for.is_empty()
+    }
 }
 
 impl Store {
     /// Oldest first.
     pub async fn devices(&self, person: &Person) -> Result<Vec<Device>> {
-        visible_to(person).order_by_asc(Column::CreatedAt).order_by_asc(Column::Id).rows(&self.reader).await
+        let read = async {
+            let of_org = Entity::find().filter(Column::OrgId.eq(person.org_id.as_str()));
+            of_org.order_by_asc(Column::CreatedAt).order_by_asc(Column::Id).rows(&self.reader).await
+        };
+        let mut devices = self.cached(&self.caches.devices, &person.org_id, read).await?;
+        devices.retain(|device| device.is_visible_to(person));
+        Ok(devices)
     }
 
     /// Any organisation's: the caller checks who may see it.
@@ -87,9 +113,21 @@ impl Store {
             .await
     }
 
-    pub async fn rename_device(&self, id: &DeviceId, name: String) -> Result<()> {
+    pub async fn change_device(&self, id: &DeviceId, change: DeviceChange) -> Result<()> {
         let update = Entity::update_many()
-            .col_expr(Column::Name, Expr::value(name))
+            .col_expr(Column::Id, Expr::col(Column::Id))
+            .apply_if(change.name, |update, name| update.col_expr(Column::Name, Expr::value(name)))
+            .apply_if(change.shared, |update, shared| update.col_expr(Column::Shared, Expr::value(shared)))
+            .apply_if(change.reserved_for, |update, people| {
+                update.col_expr(Column::ReservedFor, Expr::value(people.store()))
+            })
+            .filter(Column::Id.eq(id.as_str()));
+        self.writer.write(|db| async move { Ok(update.exec(&*db).await.map(drop)?) }).await
+    }
+
+    pub async fn give_profile(&self, id: &DeviceId, owner: &PersonId) -> Result<()> {
+        let update = Entity::update_many()
+            .col_expr(Column::OwnerId, Expr::value(owner.as_str()))
             .filter(Column::Id.eq(id.as_str()));
         self.writer.write(|db| async move { Ok(update.exec(&*db).await.map(drop)?) }).await
     }

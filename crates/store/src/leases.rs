@@ -8,7 +8,7 @@ use tapwright_core::{DeviceId, Handle, HolderId, PersonId, ReceiptId, Timestamp}
 
 use self::rows::{Column, Entity};
 use crate::table::{Rows, Stored};
-use crate::{Device, Result, Store, devices};
+use crate::{Device, Result, Store, devices, people};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -90,11 +90,14 @@ pub(crate) async fn clear_lapsed(
 
 impl Store {
     /// Gives `lease` the device's next fencing number, or else answers with the lease in its way.
-    /// Nothing if the device is gone.
+    /// Nothing if the device or the person is gone.
     pub async fn take_lease(&self, mut lease: Lease, now: Timestamp) -> Result<Option<Result<Lease, Lease>>> {
         use devices::rows::{Column, Entity};
         self.writer
             .write(move |db| async move {
+                if people::with_id(&lease.person_id).one(&*db).await?.is_none() {
+                    return Ok(None);
+                }
                 if let Some(current) = clear_lapsed(&db, &lease.device_id, now).await? {
                     return Ok(Some(Err(current)));
                 }
@@ -123,7 +126,8 @@ impl Store {
 
     /// Every lease that has not ended, though it may have lapsed.
     pub async fn open_leases(&self) -> Result<Vec<Lease>> {
-        Entity::find().filter(is_open()).rows(&self.reader).await
+        let read = async { Entity::find().filter(is_open()).rows(&self.reader).await };
+        self.cached(&self.caches.open_leases, &(), read).await
     }
 
     pub async fn open_lease_on(&self, device: &DeviceId) -> Result<Option<Lease>> {

@@ -4,12 +4,15 @@
 #[macro_use]
 mod table;
 
-mod accounts;
 mod blobs;
+mod cache;
+mod credentials;
 mod devices;
 mod files;
+mod grants;
 mod leases;
 mod migrate;
+mod people;
 mod receipts;
 pub mod threads;
 mod writer;
@@ -24,11 +27,14 @@ use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{ConnectOptions, Database, DatabaseConnection};
 use tapwright_core::{Fault, FaultCode};
 
-pub use self::accounts::{Credential, CredentialKind, Organisation, Person, Role};
 pub use self::blobs::{Blob, Blobs};
-pub use self::devices::Device;
+use self::cache::Caches;
+pub use self::credentials::{Credential, CredentialKind, Exchange};
+pub use self::devices::{Device, DeviceChange};
 pub use self::files::{Artifact, Frame, Job, JobStatus};
+pub use self::grants::{Client, Grant};
 pub use self::leases::{Lease, LeaseState, Renewal};
+pub use self::people::{Organisation, Person, Role};
 pub use self::receipts::{Begun, Completion, Receipt, ReceiptFilter, Via};
 pub use self::table::{Page, Paged};
 use self::writer::Writer;
@@ -56,6 +62,7 @@ pub struct Store {
     reader: DatabaseConnection,
     writer: Writer,
     blobs: Blobs,
+    caches: std::sync::Arc<Caches>,
 }
 
 impl Store {
@@ -68,6 +75,7 @@ impl Store {
         Ok(Self {
             reader: connect(&file, READERS).await?,
             writer,
+            caches: Default::default(),
             blobs: Blobs::open(&folder.join("blobs"))?,
         })
     }

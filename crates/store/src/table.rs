@@ -48,11 +48,11 @@ stored!(String => String, |it| it, Ok);
 stored!(u64 => i64, |it| it.min(i64::MAX as u64) as i64, |raw| u64::try_from(raw).map_err(|_| Error::Unreadable(raw.to_string())));
 stored!(Timestamp => i64, Timestamp::millis, |raw| Ok(Timestamp::from_millis(raw)));
 stored!(
-    OrgId, PersonId, CredentialId, DeviceId, Handle, HolderId, ReceiptId, FrameId, ArtifactId, JobId,
+    OrgId, PersonId, CredentialId, ClientId, GrantId, DeviceId, Handle, HolderId, ReceiptId, FrameId, ArtifactId, JobId,
     ThreadId, MessageId, ApprovalId, RunId => String, Into::into, |raw| Ok(raw.into())
 );
 stored_as_word!(DeviceKind, Effect, FaultCode);
-stored_as_json!(serde_json::Value, Fault);
+stored_as_json!(Vec<String>, Vec<PersonId>, serde_json::Value, Fault);
 
 impl<Raw, T: Stored<Raw>> Stored<Option<Raw>> for Option<T> {
     fn store(self) -> Option<Raw> {

@@ -12,8 +12,15 @@ async fn store_with_device() -> (tempfile::TempDir, Store, Person) {
     let (org_id, created_at) = (OrgId::generate(), Timestamp::from_millis(NOW));
     let organisation = Organisation { id: org_id.clone(), name: "Home".into(), created_at };
     let (id, email) = (PersonId::generate(), "a@example.com".into());
-    let owner =
-        Person { id, org_id: org_id.clone(), email, role: Role::Owner, password_hash: None, created_at };
+    let owner = Person {
+        id,
+        org_id: org_id.clone(),
+        email,
+        role: Role::Owner,
+        password_hash: None,
+        removed: false,
+        created_at,
+    };
     let owner = store.found(organisation, owner).await.unwrap();
     let device = Device {
         id: "browser-1".into(),
@@ -22,6 +29,8 @@ async fn store_with_device() -> (tempfile::TempDir, Store, Person) {
         name: "Browser".into(),
         hardware_id: None,
         owner_id: None,
+        shared: true,
+        reserved_for: Vec::new(),
         scripts: false,
         temporary: false,
         fence: 0,

@@ -2,6 +2,7 @@
 //! durable write cheap under load, and each caller waits for that commit.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures_util::future::BoxFuture;
 use sea_orm::{
@@ -23,23 +24,34 @@ struct Write {
 }
 
 #[derive(Clone)]
-pub(crate) struct Writer(mpsc::UnboundedSender<Write>);
+pub(crate) struct Writer {
+    queue: mpsc::UnboundedSender<Write>,
+    commits: Arc<AtomicU64>,
+}
 
 impl Writer {
     pub fn start(connection: DatabaseConnection) -> Self {
         let (sender, mut queue) = mpsc::unbounded_channel::<Write>();
+        let writer = Self { queue: sender, commits: Arc::default() };
+        let commits = writer.commits.clone();
         tokio::spawn(async move {
             let mut batch = Vec::new();
             while queue.recv_many(&mut batch, MOST_WRITES_IN_A_COMMIT).await > 0 {
                 let (runs, waiting): (Vec<_>, Vec<_>) =
                     batch.drain(..).map(|it| (it.run, it.committed)).unzip();
                 let outcome = commit(&connection, runs).await;
+                commits.fetch_add(1, Ordering::SeqCst);
                 for caller in waiting {
                     let _ = caller.send(outcome.clone());
                 }
             }
         });
-        Self(sender)
+        writer
+    }
+
+    /// Moves on before any writer hears that its write is done.
+    pub fn commits(&self) -> u64 {
+        self.commits.load(Ordering::SeqCst)
     }
 
     /// Runs `work` atomically. If it fails, none of its changes stay and those of others do.
@@ -59,7 +71,7 @@ impl Writer {
             })
         });
         let stopped = || Error::from(DbErr::Custom("the writer has stopped".into()));
-        self.0.send(Write { run, committed }).map_err(|_| stopped())?;
+        self.queue.send(Write { run, committed }).map_err(|_| stopped())?;
         commit.await.map_err(|_| stopped())??;
         result.await.map_err(|_| stopped())?
     }

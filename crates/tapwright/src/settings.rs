@@ -8,13 +8,16 @@ use anyhow::{Context, Result, bail};
 use clap::builder::{BoolishValueParser, ValueParser};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
+use ipnet::IpNet;
 use tapwright_agent::ModelSettings;
 use tapwright_core::Limits;
 use tapwright_engine::Kinds;
 use tapwright_net::AllowedHost;
+use tapwright_server::IdentityProvider;
 use url::Url;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:7411";
+const CURSOR_REDIRECT: &str = "cursor://anysphere.cursor-mcp/oauth/callback";
 const DEFAULT_ADB_PORT: u16 = 5037;
 
 /// On a client, these apply to it alone and never reach a server that it starts.
@@ -41,6 +44,21 @@ pub struct Flags {
     /// Let pages of this origin call the API with a bearer token
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
     pub allow_origin: Vec<Url>,
+    /// An OAuth redirect address to admit though it is neither https nor loopback
+    #[arg(long, value_name = "URI", value_delimiter = ',', default_value = CURSOR_REDIRECT)]
+    pub allow_redirect: Vec<String>,
+    /// A proxy in front of the server, or a range of them, whose X-Forwarded-For is believed
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = network)]
+    pub trusted_proxy: Vec<IpNet>,
+    /// An OpenID Connect provider to sign in through
+    #[arg(long, value_name = "URL")]
+    pub oidc_issuer: Option<String>,
+    /// Tapwright's client id at that provider
+    #[arg(long, value_name = "ID")]
+    pub oidc_client_id: Option<String>,
+    /// Its secret there, best given as a variable
+    #[arg(long, value_name = "SECRET")]
+    pub oidc_client_secret: Option<String>,
     /// Refuse every change
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub read_only: bool,
@@ -85,6 +103,11 @@ fn scheme(text: &str) -> Result<String, &'static str> {
         .filter(|url| url.host_str() == Some("host"))
         .map(|url| url.scheme().into())
         .ok_or("give a scheme, such as myapp")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let one = || text.trim().parse::<std::net::IpAddr>().ok().map(IpNet::from);
+    text.trim().parse().ok().or_else(one).ok_or("give an IP address, or a range such as 10.0.0.0/8")
 }
 
 fn kinds(text: &str) -> Result<Kinds, &'static str> {
@@ -214,6 +237,28 @@ impl Settings {
     /// Ports of this machine that no page may reach. Another adb server may be on the usual one.
     pub fn forbidden_ports(&self, own: u16) -> Vec<u16> {
         vec![own, self.adb_port, DEFAULT_ADB_PORT]
+    }
+
+    pub fn server(&self, public_url: Url) -> Result<tapwright_server::Config> {
+        let flags = self.flags.clone();
+        let identity_provider = match (flags.oidc_issuer, flags.oidc_client_id) {
+            (None, None) => None,
+            (Some(issuer), Some(id)) => {
+                Some(IdentityProvider::new(&issuer, id, flags.oidc_client_secret).context("--oidc-issuer")?)
+            }
+            _ => bail!("--oidc-issuer and --oidc-client-id go together; give both or neither"),
+        };
+        Ok(tapwright_server::Config {
+            public_url,
+            allowed_origins: flags
+                .allow_origin
+                .iter()
+                .map(|url| url.origin().ascii_serialization())
+                .collect(),
+            private_redirects: flags.allow_redirect,
+            trusted_proxies: flags.trusted_proxy,
+            identity_provider,
+        })
     }
 
     pub fn machine(&self, folder: &Path) -> tapwright_machine::Config {

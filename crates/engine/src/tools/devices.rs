@@ -199,6 +199,8 @@ async fn lease_any(call: &Call, wanted: &Acquire) -> Result<(Device, Lease), Fau
     candidates.retain(|(it, _)| {
         !it.temporary && it.scripts == wanted.scripts && wanted.kind.is_none_or(|kind| kind == it.kind)
     });
+    // A colleague's logins are used only when their profile is asked for by its id.
+    candidates.retain(|(it, _)| it.owner_id.as_ref().is_none_or(|owner| *owner == caller.person().id));
     for (device, _) in candidates.iter().filter(|(_, view)| view.state == DeviceState::Free) {
         match engine.take_lease(caller, device, wanted.ttl_ms).await {
             Err(fault) if fault.code == FaultCode::DeviceBusy => {}
@@ -265,6 +267,11 @@ async fn delete_profile(call: Call, which: DeleteProfile) -> Result<ToolResult, 
         let shared =
             format!("Everyone shares {}, so it stays. create_profile makes one that can go.", profile.id);
         return Err(if is_held { leased(&profile) } else { FaultCode::Unsupported.because(shared) });
+    }
+    if profile.owner_id.as_ref() != Some(&call.caller.person().id) {
+        return Err(
+            FaultCode::ToolFailed.because(format!("Only the person who made {} can delete it.", profile.id))
+        );
     }
     call.engine.delete_profile(&profile).await?;
     Ok(ToolResult::new(Effect::Confirmed, String::new()).with("deviceId", profile.id))

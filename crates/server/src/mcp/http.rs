@@ -1,7 +1,7 @@
 //! MCP over stateless HTTP.
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
@@ -12,13 +12,13 @@ use tapwright_engine::{Caller, Via};
 use super::dispatch::{Exchange, parse, refusal, server_info};
 use super::revision::VERSION_HEADER;
 use super::rpc::{Answer, INTERNAL_ERROR, INVALID_REQUEST, LIMIT_REACHED, RpcError, UNAUTHENTICATED};
-use crate::App;
 use crate::extract::{bearer, json_bytes};
+use crate::{App, oauth};
 
 const EVENT_STREAM: &str = "text/event-stream";
 
 pub(crate) fn routes() -> Router<App> {
-    Router::new().route("/api/mcp", post(exchange).get(version))
+    Router::new().route(oauth::MCP_PATH, post(exchange).get(version))
 }
 
 fn accept(headers: &HeaderMap) -> &str {
@@ -38,12 +38,12 @@ async fn exchange(State(app): State<App>, request: Request) -> Response {
     let headers = request.headers().clone();
     let (caller, message) = match read(&app, &headers, request).await {
         Ok(read) => read,
-        Err(error) => return respond(Some(refusal(&app, Value::Null, error)), &headers),
+        Err(error) => return respond(&app, Some(refusal(&app, Value::Null, error)), &headers),
     };
     let (limit, now) = (app.engine.limits().rate_limit, app.engine.now());
     let requests = message.as_array().map_or(1, |batch| batch.len().max(1) as u64);
-    let usage = app.mcp_rate.admit(&caller.person().id, requests, limit, now);
-    let wait_seconds = now.millis_until(usage.resets_at).div_ceil(1000);
+    let usage = app.rates.mcp.admit(&caller.person().id, requests, limit, now);
+    let wait_seconds = usage.wait_seconds;
     let answer = if usage.admitted {
         Exchange { app: &app, caller: &caller, headers: Some(&headers) }.answer(message).await
     } else {
@@ -55,7 +55,7 @@ async fn exchange(State(app): State<App>, request: Request) -> Response {
             .status(StatusCode::TOO_MANY_REQUESTS);
         Some(refusal(&app, message["id"].clone(), error))
     };
-    let mut response = respond(answer, &headers);
+    let mut response = respond(&app, answer, &headers);
     let headers = response.headers_mut();
     headers.insert("x-ratelimit-limit", limit.into());
     headers.insert("x-ratelimit-remaining", usage.remaining.into());
@@ -75,17 +75,19 @@ async fn read(app: &App, headers: &HeaderMap, request: Request) -> Result<(Calle
         None => None,
     };
     let unknown = || {
-        let message = "send `Authorization: Bearer KEY` with a valid key; `tapwright key create` makes one";
+        let message =
+            "sign in through OAuth, or send `Authorization: Bearer KEY`; `tapwright key create` makes a key";
         RpcError::new(UNAUTHENTICATED, message).status(StatusCode::UNAUTHORIZED)
     };
-    let identity =
-        identity.filter(|identity| matches!(identity.proof, Proof::Key { .. })).ok_or_else(unknown)?;
+    let identity = identity
+        .filter(|identity| matches!(identity.proof, Proof::Key { .. } | Proof::Grant { .. }))
+        .ok_or_else(unknown)?;
     let bytes = json_bytes(request, app.engine.limits().max_body_bytes).await;
     let bytes = bytes.map_err(|error| RpcError::new(INVALID_REQUEST, error.message).status(error.status))?;
     Ok((app.engine.caller(identity, Via::Mcp), parse(&bytes)?))
 }
 
-fn respond(answer: Option<Answer>, request_headers: &HeaderMap) -> Response {
+fn respond(app: &App, answer: Option<Answer>, request_headers: &HeaderMap) -> Response {
     let Some(Answer { status, body }) = answer else { return StatusCode::ACCEPTED.into_response() };
     let accept = accept(request_headers);
     // Clients list both types, so naming the stream is no preference for it.
@@ -97,11 +99,12 @@ fn respond(answer: Option<Answer>, request_headers: &HeaderMap) -> Response {
         return ([(header::CONTENT_TYPE, EVENT_STREAM)], format!("event: message\ndata: {body}\n\n"))
             .into_response();
     }
-    let challenge = match status {
-        StatusCode::UNAUTHORIZED => Some(r#"Bearer scope="mcp:read mcp:write""#),
-        StatusCode::FORBIDDEN => Some(r#"Bearer error="insufficient_scope", scope="mcp:read mcp:write""#),
+    let problem = match status {
+        StatusCode::UNAUTHORIZED => Some(bearer(request_headers).map(|_| "invalid_token")),
+        StatusCode::FORBIDDEN => Some(Some("insufficient_scope")),
         _ => None,
     };
-    (status, challenge.map(|it| [(header::WWW_AUTHENTICATE, HeaderValue::from_static(it))]), Json(body))
-        .into_response()
+    let challenge =
+        problem.map(|error| [(header::WWW_AUTHENTICATE, oauth::challenge(app, request_headers, error))]);
+    (status, challenge, Json(body)).into_response()
 }

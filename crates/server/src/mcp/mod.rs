@@ -4,12 +4,10 @@ mod dispatch;
 mod http;
 mod lines;
 mod prompts;
-mod rate;
 mod revision;
 mod rpc;
 mod tools;
 
 pub(crate) use self::http::routes;
 pub(crate) use self::lines::converse;
-pub(crate) use self::rate::RateLimit;
 pub use self::tools::tool_result;

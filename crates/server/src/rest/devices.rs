@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tapwright_core::DeviceId;
 use tapwright_engine::{Caller, DeviceView, Kinds};
-use tapwright_store::Paged;
+use tapwright_store::{DeviceChange, Paged};
 
 use super::{File, Paging, listing};
 use crate::App;
@@ -26,7 +26,7 @@ pub(super) fn routes() -> ApiRouter<App> {
         .api_route(
             "/v1/devices/{id}",
             get_with(device, |it| it.summary("One device"))
-                .patch_with(rename, |it| it.summary("Rename a device")),
+                .patch_with(change, |it| it.summary("Rename, share or reserve a device")),
         )
         .api_route(
             "/v1/devices/{id}/screen",
@@ -90,20 +90,13 @@ async fn profile(app: State<App>, caller: Authed, id: Path<Id<DeviceId>>) -> Api
         .ok_or_else(|| ApiError::not_found("profile"))
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Rename {
-    #[schemars(length(max = 80), pattern(r"\S"))]
-    name: String,
-}
-
-async fn rename(
+async fn change(
     State(app): State<App>,
     Authed(caller): Authed,
     Path(it): Path<Id<DeviceId>>,
-    Body(new): Body<Rename>,
+    Body(change): Body<DeviceChange>,
 ) -> ApiResult<Json<DeviceView>> {
-    Ok(Json(app.engine.rename_device(&caller, &it.id, &new.name).await?))
+    Ok(Json(app.engine.change_device(&caller, &it.id, change).await?))
 }
 
 async fn screen(

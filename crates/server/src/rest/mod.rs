@@ -1,8 +1,10 @@
 //! The REST API under `/v1`.
 
+mod access;
 mod artifacts;
 mod attach;
 mod devices;
+mod people;
 mod records;
 mod sign_in;
 mod tools;
@@ -16,7 +18,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tapwright_store::Page;
 
-pub(crate) use self::sign_in::open_login_link;
 use crate::App;
 use crate::error::{ApiError, ApiResult};
 
@@ -26,6 +27,8 @@ const MOST_ROWS: u64 = 200;
 pub(crate) fn routes() -> ApiRouter<App> {
     let families = [
         sign_in::routes(),
+        people::routes(),
+        access::routes(),
         tools::routes(),
         devices::routes(),
         attach::routes(),

@@ -1,25 +1,29 @@
-//! Signing in and out.
+//! Signing in and out, and one's own password.
 
 use aide::NoApi;
 use aide::axum::ApiRouter;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::State;
-use axum::http::header;
-use axum::response::{IntoResponse, NoContent, Redirect};
+use axum::response::{IntoResponse, NoContent};
 use axum_extra::extract::CookieJar;
-use axum_extra::extract::cookie::{Cookie, SameSite};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tapwright_auth::Role;
-use tapwright_core::{PersonId, RestCode};
+use tapwright_core::PersonId;
 
 use crate::App;
-use crate::error::{ApiError, ApiResult};
-use crate::extract::{Authed, Body, Query, SIGN_IN_COOKIE, SignedIn};
+use crate::error::ApiResult;
+use crate::extract::{Authed, Body, SignedIn};
+use crate::sign_in::{SIGN_IN_COOKIE, by_password, cookie, signed_in, throttled};
+use crate::source::Source;
 
 pub(super) fn routes() -> ApiRouter<App> {
     ApiRouter::new()
+        .api_route(
+            "/v1/auth/options",
+            get_with(options, |it| it.summary("The ways to sign in; it needs no sign-in")),
+        )
         .api_route(
             "/v1/auth/login",
             post_with(log_in, |it| it.summary("Sign in with a password").response::<200, Json<Token>>()),
@@ -29,16 +33,28 @@ pub(super) fn routes() -> ApiRouter<App> {
             post_with(log_out, |it| it.summary("End this sign-in").response::<204, ()>()),
         )
         .api_route(
+            "/v1/auth/logout-everywhere",
+            post_with(log_out_everywhere, |it| it.summary("End all of your sign-ins").response::<204, ()>()),
+        )
+        .api_route(
+            "/v1/auth/password",
+            post_with(change_password, |it| it.summary("Set your password, and end your other sign-ins")),
+        )
+        .api_route(
             "/v1/auth/token",
             post_with(mint, |it| it.summary("Make a bearer token for your own client")),
         )
         .api_route("/v1/auth/me", get_with(me, |it| it.summary("Who you are")))
 }
 
-fn cookie(app: &App, token: String, ttl_ms: u64) -> CookieJar {
-    let cookie = Cookie::build((SIGN_IN_COOKIE, token)).path("/").http_only(true).same_site(SameSite::Lax);
-    let lifetime = std::time::Duration::from_millis(ttl_ms).try_into().unwrap_or_default();
-    CookieJar::new().add(cookie.secure(app.config.public_url.scheme() == "https").max_age(lifetime))
+#[derive(Serialize, JsonSchema)]
+struct SignInOptions {
+    /// Whether `/login/sso` leads to an identity provider.
+    sso: bool,
+}
+
+async fn options(State(app): State<App>) -> Json<SignInOptions> {
+    Json(SignInOptions { sso: app.config.identity_provider.is_some() })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,25 +74,54 @@ struct Token {
     token: Option<String>,
 }
 
-async fn log_in(State(app): State<App>, Body(login): Body<Login>) -> ApiResult<NoApi<impl IntoResponse>> {
-    let wrong = || ApiError::numbered(RestCode::Unauthenticated, "the email or the password is wrong");
-    let token = app.auth.sign_in_by_password(&login.email, login.password).await?.ok_or_else(wrong)?;
+async fn log_in(
+    State(app): State<App>,
+    source: Source,
+    Body(login): Body<Login>,
+) -> ApiResult<NoApi<impl IntoResponse>> {
+    let token = by_password(&app, source, &login.email, login.password).await?;
     Ok(NoApi(match login.bearer {
         true => (CookieJar::new(), Json(Token { token: Some(token) })),
-        false => (cookie(&app, token, app.engine.limits().sign_in_ttl_ms), Json(Token { token: None })),
+        false => (signed_in(&app, token), Json(Token { token: None })),
     }))
 }
 
-async fn log_out(
+type SignedOut = ApiResult<NoApi<(CookieJar, NoContent)>>;
+
+async fn sign_out(app: App, SignedIn(caller): SignedIn, everywhere: bool) -> SignedOut {
+    app.auth.sign_out(&caller.identity, everywhere).await?;
+    Ok(NoApi((CookieJar::new().add(cookie(&app, SIGN_IN_COOKIE, String::new(), 0)), NoContent)))
+}
+
+async fn log_out(State(app): State<App>, caller: SignedIn) -> SignedOut {
+    sign_out(app, caller, false).await
+}
+
+async fn log_out_everywhere(State(app): State<App>, caller: SignedIn) -> SignedOut {
+    sign_out(app, caller, true).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NewPassword {
+    /// Needed if you have one.
+    current: Option<String>,
+    password: String,
+}
+
+async fn change_password(
     State(app): State<App>,
+    source: Source,
     SignedIn(caller): SignedIn,
-) -> ApiResult<NoApi<impl IntoResponse + use<>>> {
-    app.auth.sign_out(&caller.identity).await?;
-    Ok(NoApi((cookie(&app, String::new(), 0), NoContent)))
+    Body(new): Body<NewPassword>,
+) -> ApiResult<NoContent> {
+    caller.check_not_read_only()?;
+    let change = async { Ok(app.auth.change_password(&caller.identity, new.current, new.password).await?) };
+    throttled(&app, source, &caller.person().email, change).await.map(|()| NoContent)
 }
 
 async fn mint(State(app): State<App>, SignedIn(caller): SignedIn) -> ApiResult<Json<Token>> {
-    Ok(Json(Token { token: app.auth.sign_in(caller.person()).await? }))
+    Ok(Json(Token { token: Some(app.auth.sign_in(caller.person()).await?) }))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -90,25 +135,7 @@ struct Me {
 }
 
 async fn me(Authed(caller): Authed) -> Json<Me> {
-    let may_act = caller.identity.may_write() && !caller.read_only;
+    let may_act = caller.check_may_change().is_ok();
     let person = caller.identity.person;
     Json(Me { id: person.id, email: person.email, role: person.role, may_act })
-}
-
-#[derive(Deserialize)]
-pub(crate) struct LoginLink {
-    #[serde(default)]
-    token: String,
-}
-
-/// Spends a sign-in link and goes on to the console, which explains a spent one.
-pub(crate) async fn open_login_link(
-    State(app): State<App>,
-    Query(link): Query<LoginLink>,
-) -> ApiResult<impl IntoResponse> {
-    let (cookies, next) = match app.auth.sign_in_by_link(&link.token).await? {
-        Some(token) => (cookie(&app, token, app.engine.limits().sign_in_ttl_ms), "/"),
-        None => (CookieJar::new(), "/?link=spent"),
-    };
-    Ok((cookies, [(header::REFERRER_POLICY, "no-referrer")], Redirect::to(next)))
 }

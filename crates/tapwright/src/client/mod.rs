@@ -113,9 +113,8 @@ impl Client {
     async fn start_server(&self) -> Result<()> {
         let mut command = tokio::process::Command::new(std::env::current_exe()?);
         command.args(["serve", "--on-demand", "--data-dir"]).arg(self.folder.path());
-        for (name, values) in &self.settings.given {
-            command.args(values.iter().map(|value| format!("--{name}={value}")));
-        }
+        // As variables, since anyone on the machine can read a command line and a setting can be a secret.
+        command.envs(self.settings.given.iter().map(|(name, values)| (variable(name), values.join(","))));
         for name in OF_A_CLIENT {
             command.env_remove(variable(name));
         }

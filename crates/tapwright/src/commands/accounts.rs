@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use tapwright_auth::{Auth, Role};
-use tapwright_core::{Clock, Limits};
+use tapwright_auth::{Auth, NewKey, Role, Scope};
+use tapwright_core::{Clock, Limits, Timestamp};
+use tapwright_server::invitation_link;
 use url::Url;
 
 use crate::client::Socket;
@@ -21,6 +22,12 @@ pub enum KeyCommand {
         /// Let it look and not act
         #[arg(long)]
         read_only: bool,
+        /// What it is for
+        #[arg(long, default_value = "", hide_default_value = true)]
+        name: String,
+        /// Let it expire after this many days
+        #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+        days: Option<u16>,
     },
 }
 
@@ -47,6 +54,9 @@ pub struct LoginLink {
     /// Whom it signs in [default: the owner]
     #[arg(long, value_name = "EMAIL")]
     person: Option<String>,
+    /// Let them choose a new password with it
+    #[arg(long)]
+    new_password: bool,
     /// The server's address [default: where it runs, or last ran]
     #[arg(long, value_name = "URL")]
     public_url: Option<Url>,
@@ -60,12 +70,12 @@ async fn auth(folder: &DataFolder, limits: &Limits) -> Result<Auth> {
     Ok(Auth::new(folder.open_store().await?, Clock::default(), limits))
 }
 
-pub async fn key(
-    KeyCommand::Create { person, read_only }: KeyCommand,
-    folder: DataFolder,
-) -> Result<ExitCode> {
+pub async fn key(command: KeyCommand, folder: DataFolder) -> Result<ExitCode> {
+    let KeyCommand::Create { person, read_only, name, days } = command;
     let auth = auth(&folder, &Limits::default()).await?;
-    println!("{}", auth.create_key(&auth.person(person.as_deref()).await?, read_only).await?);
+    let expires_at = days.map(|days| Timestamp::now().plus_millis(u64::from(days) * 86_400_000));
+    let new = NewKey { name, scopes: Some(Scope::list(read_only)), expires_at };
+    println!("{}", auth.create_key(&auth.person(person.as_deref()).await?, new).await?.0);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -77,7 +87,10 @@ pub async fn person(command: PersonCommand, folder: DataFolder) -> Result<ExitCo
         auth(&folder, &Limits::default()).await?.add_person(&email, org.as_deref(), role, password).await?;
     println!("Added {} as {}.", person.email, person.role);
     if !password_stdin {
-        println!("They have no password. `tapwright login-link --person {}` signs them in.", person.email);
+        println!(
+            "They have no password. `tapwright login-link --new-password --person {}` lets them choose one.",
+            person.email
+        );
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -89,18 +102,16 @@ pub async fn login_link(arguments: LoginLink, folder: DataFolder) -> Result<Exit
         running.as_ref().and_then(|about| about.settings.get("login-link-ttl-ms")?.first()?.parse().ok());
     limits.login_link_ttl_ms = configured.unwrap_or(limits.login_link_ttl_ms);
     let auth = auth(&folder, &limits).await?;
-    let secret = auth.create_login_link(&auth.person(arguments.person.as_deref()).await?).await?;
+    let person = auth.person(arguments.person.as_deref()).await?;
     if running.is_none() {
         eprintln!("No server is running. Start `tapwright serve` before you open the link.");
     }
     let last = || std::fs::read_to_string(folder.url_file()).ok()?.parse().ok();
     let url = arguments.public_url.or(running.map(|about| about.url)).or_else(last);
-    println!(
-        "{}",
-        tapwright_server::login_link(
-            &url.map_or_else(|| format!("http://{DEFAULT_LISTEN}").parse(), Ok)?,
-            &secret
-        )
-    );
+    let url = url.map_or_else(|| format!("http://{DEFAULT_LISTEN}").parse(), Ok)?;
+    match arguments.new_password {
+        true => println!("{}", invitation_link(&url, &auth.create_invitation(&person).await?)),
+        false => println!("{}", tapwright_server::login_link(&url, &auth.create_login_link(&person).await?)),
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -76,6 +76,7 @@ async fn serve(arguments: &Arguments, folder: &DataFolder, mut settings: Setting
     let listener = listen(&address).await?;
     let (bound, own_url) = (listener.local_addr()?, url_of(listener.local_addr()?)?);
     let public_url = settings.flags.public_url.clone().unwrap_or(own_url.clone());
+    let server_config = settings.server(public_url.clone())?;
     settings.values.insert("listen".into(), vec![address]);
 
     let (store, clock) = (folder.open_store().await?, Clock::default());
@@ -87,10 +88,7 @@ async fn serve(arguments: &Arguments, folder: &DataFolder, mut settings: Setting
     let copilot = Copilot::new(engine.clone(), store, model.clone(), settings.flags.alert_url.clone());
     copilot.start().await;
 
-    let allowed_origins =
-        settings.flags.allow_origin.iter().map(|url| url.origin().ascii_serialization()).collect();
-    let config = tapwright_server::Config { public_url: public_url.clone(), allowed_origins };
-    let app = App::new(config, engine.clone(), auth.clone(), copilot.clone(), stopping.clone());
+    let app = App::new(server_config, engine.clone(), auth.clone(), copilot.clone(), stopping.clone());
     let about = About { url: public_url.clone(), on_demand: arguments.on_demand, settings: settings.values };
     let link = Link::new(operator.clone(), about);
     let (public_routes, private_routes) = app.routers(&link);
@@ -98,6 +96,7 @@ async fn serve(arguments: &Arguments, folder: &DataFolder, mut settings: Setting
     let _ = std::fs::remove_file(&socket);
     let private =
         axum::serve(UnixListener::bind(&socket).with_context(|| folder.unusable())?, private_routes);
+    let public_routes = public_routes.into_make_service_with_connect_info::<SocketAddr>();
     let public = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), public_routes);
     let serving = [
         tokio::spawn(private.with_graceful_shutdown(stopping.clone().cancelled_owned()).into_future()),

@@ -18,7 +18,9 @@ async fn every_route_but_signing_in_refuses_a_stranger() {
     let paths = server.anonymous().get("/openapi.json").await.1["paths"].take();
     let paths = paths.as_object().unwrap();
     assert!(paths.len() > 10);
-    for (path, operations) in paths.iter().filter(|(path, _)| *path != "/v1/auth/login") {
+    for (path, operations) in
+        paths.iter().filter(|(path, _)| !["/v1/auth/login", "/v1/auth/options"].contains(&path.as_str()))
+    {
         for method in operations.as_object().unwrap().keys() {
             let answer = server
                 .anonymous()

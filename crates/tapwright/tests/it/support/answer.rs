@@ -18,6 +18,17 @@ impl Answer {
         self.header[name].as_str().unwrap_or_else(|| panic!("no {name} in {self:#?}"))
     }
 
+    /// The ref of the element with this name.
+    #[track_caller]
+    pub fn reference(&self, name: &str) -> &str {
+        let after = self
+            .observation
+            .split_once(&format!("\"{name}\" ["))
+            .unwrap_or_else(|| panic!("no {name} in {self:#?}"))
+            .1;
+        after.split(']').next().unwrap()
+    }
+
     /// The fault's code, or else the effect.
     pub fn outcome(&self) -> &str {
         self.header["code"].as_str().unwrap_or_else(|| self.get("effect"))

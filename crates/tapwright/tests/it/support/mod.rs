@@ -3,6 +3,7 @@
 mod answer;
 mod server;
 mod stdio;
+mod visit;
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -13,6 +14,7 @@ use tokio::process::Command;
 
 pub use self::answer::Answer;
 pub use self::server::Api;
+pub use self::visit::Visit;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
