@@ -10,15 +10,19 @@ import { LEVEL, type Row } from "./rows.ts";
 export type Outcome = Sample[] | Error;
 export type Outcomes = Map<Contestant, Outcome>;
 
-function median(outcome: Outcome | undefined): number | undefined {
-  if (!Array.isArray(outcome)) return undefined;
-  const sorted = outcome.map(({ value }) => value).sort((a, b) => a - b);
+export function middleOf(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
   const middle = sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1);
   return middle.reduce((sum, value) => sum + value) / middle.length;
 }
 
+const median = (outcome: Outcome | undefined): number | undefined =>
+  Array.isArray(outcome) ? middleOf(outcome.map(({ value }) => value)) : undefined;
+
+export const machine = `${cpus().length} cores (${cpus()[0]?.model}), ${Math.round(totalmem() / 2 ** 30)} GiB`;
+
 const figure = (value: number): string => value.toFixed(value < 100 ? 1 : 0);
-const tableLine = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+export const tableLine = (cells: string[]): string => `| ${cells.join(" | ")} |`;
 
 function cell(outcome: Outcome): string {
   const middle = median(outcome);
@@ -30,7 +34,6 @@ export function heading(contestants: Contestant[]): string {
   const browser = execFileSync(chromium, ["--version"], { encoding: "utf8", stdio: "pipe" }).match(
     /^.*?\d+/,
   )?.[0];
-  const machine = `${cpus().length} cores (${cpus()[0]?.model}), ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const titles = [
     "Row",
     "Runs",

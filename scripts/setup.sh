@@ -145,6 +145,27 @@ need_node() {
   if on_macos; then install_packages "$why" "" node; else need_conda_package node nodejs=24 "$why"; fi
 }
 
+# Sets TRIALS_NODE_24, and leaves the Node on PATH alone.
+need_node_24() {
+  local version why="for the MCP conformance suite and the MCP bench's peers"
+  version=$(node --version)
+  if at_least "${version#v}" 24.0; then
+    TRIALS_NODE_24=$(command -v node)
+  elif on_macos; then
+    brew list node@24 >/dev/null 2>&1 || install_packages "$why" "" node@24
+    TRIALS_NODE_24=$(brew --prefix node@24)/bin/node
+  else
+    (need_conda_package node nodejs=24 "$why")
+    TRIALS_NODE_24=$cache/node/bin/node
+  fi
+  export TRIALS_NODE_24
+}
+
+need_mcp_bench_tools() {
+  need_node_24
+  has wrk || install_packages "to put MCP servers under load" wrk wrk
+}
+
 # need_npm_packages FOLDER
 need_npm_packages() {
   need_node
