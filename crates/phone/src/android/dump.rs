@@ -75,12 +75,8 @@ impl Dump {
                 false if package == SYSTEM_UI || is_inset => Layer::Overlay,
                 false => Layer::App,
             };
-            // These windows can span the display, and take touches only where they show something.
-            let covers = if matches!(layer, Layer::Keyboard | Layer::Overlay | Layer::Bar) {
-                shown(&elements)
-            } else {
-                bounds
-            };
+            // Another app's window can span the display, and take touches only where it shows something.
+            let covers = if package == display.app { bounds } else { shown(&elements) };
             Window { layer, covers, elements }
         };
         let mut windows: Vec<Window> = self.windows.into_iter().map(place).collect();

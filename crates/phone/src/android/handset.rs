@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tapwright_core::{Fault, FaultCode};
-use tapwright_device::{Home, Input, Landed, Query};
+use tapwright_device::{Home, Input, Landed, LogSource, Query};
 use tapwright_net::AddressPolicy;
 use tapwright_screen::Notice;
 use tokio::time::{Instant, timeout};
@@ -16,7 +16,7 @@ use super::resident::Resident;
 use super::settings::Undo;
 use super::shell::{self, WindowState};
 use super::{Android, apps, errands};
-use crate::driver::{Delivery, Gesture, Handset, LOOK_AGAIN};
+use crate::driver::{Delivery, Gesture, Handset, LOOK_AGAIN, cause, unknown, unsupported};
 use crate::tree::{Element, Reading};
 
 /// Leaves time for the shell path within the same call.
@@ -59,7 +59,6 @@ impl AndroidHandset {
     }
 
     fn give_up(&mut self, reason: &str) {
-        let reason = reason.trim_end_matches(" Look before you repeat this.").trim_end_matches('.');
         let reason = format!("the resident process cannot run ({reason}); close other automation tools");
         self.source.0.fallbacks.lock().insert(self.hardware_id.clone(), reason);
         (self.resident, self.gave_up) = (None, true);
@@ -76,7 +75,7 @@ impl AndroidHandset {
                 self.source.0.fallbacks.lock().remove(&self.hardware_id);
                 self.resident = Some(resident);
             }
-            Ok(Err(fault)) => self.give_up(&fault.message),
+            Ok(Err(fault)) => self.give_up(cause(&fault)),
             Err(_) => self.give_up("It did not start in time"),
         }
     }
@@ -126,7 +125,7 @@ impl Handset for AndroidHandset {
                         resident.stop().await;
                     }
                     if is_last && fault.code == FaultCode::EffectUnknown {
-                        self.give_up(&fault.message);
+                        self.give_up(cause(&fault));
                     }
                 }
             }
@@ -159,9 +158,7 @@ impl Handset for AndroidHandset {
         };
         match taken {
             true => Ok(Delivery::Acknowledged),
-            false => Err(crate::driver::unknown(
-                "The input was sent, but Android does not say that a window took it",
-            )),
+            false => Err(unknown("The input was sent, but Android does not say that a window took it")),
         }
     }
 
@@ -219,17 +216,15 @@ impl Handset for AndroidHandset {
             Input::Upload { file, .. } => self.upload(file, deadline).await,
             Input::SendSms { to, text } => self.send_sms(to, text, deadline).await,
             Input::Set(settings) => self.set(settings, deadline).await,
-            other => Err(crate::driver::unsupported(other)),
+            other => Err(unsupported(other)),
         }
     }
 
     async fn list(&mut self, query: &Query, budget: usize) -> Result<String, Fault> {
         match query {
-            Query::Logs {
-                source: None | Some(tapwright_device::LogSource::Console),
-                find,
-                request: None,
-            } => errands::logs(self.link, find.as_deref(), budget).await,
+            Query::Logs { source: None | Some(LogSource::Console), find, request: None } => {
+                errands::logs(self.link, find.as_deref(), budget).await
+            }
             Query::Logs { .. } => {
                 Err(FaultCode::Unsupported
                     .because("A phone has no network log. Call read_logs with only find."))

@@ -159,6 +159,12 @@ impl Hand<'_> {
     }
 
     async fn replace(&mut self, before: &Reading, index: usize, text: &str) -> Result<Reading, Fault> {
+        // A password shows only its length, so the old one could pass for the new unless it is seen to go.
+        if before.node(index).is(States::FILLED) && !text.is_empty() {
+            let emptied = Box::pin(self.replace(before, index, "")).await?;
+            let index = follow(before, index, &emptied).ok_or_else(|| unknown("The field went away"))?;
+            return Box::pin(self.replace(&emptied, index, text)).await.map_err(after_input);
+        }
         risk(self.deadline, self.handset.replace_text(before.element(index), text)).await?;
         let field = |now: &Reading| follow(before, index, now).map(|index| now.element(index).clone());
         let now = self

@@ -113,17 +113,21 @@ pub(crate) async fn risk<T>(
     timeout_at(deadline, sending).await.unwrap_or_else(|_| Err(unknown("The phone did not answer in time")))
 }
 
+const LOOK_FIRST: &str = " Look before you repeat this.";
+
 pub(crate) fn unknown(cause: impl std::fmt::Display) -> Fault {
-    FaultCode::EffectUnknown.because(format!("{cause}. Look before you repeat this."))
+    FaultCode::EffectUnknown.because(format!("{cause}.{LOOK_FIRST}"))
+}
+
+/// What went wrong, to put inside another sentence.
+pub(crate) fn cause(fault: &Fault) -> &str {
+    fault.message.trim_end_matches(LOOK_FIRST).trim_end_matches('.')
 }
 
 /// A failure of a later step cannot claim that nothing happened.
 pub(crate) fn after_input(fault: Fault) -> Fault {
     match fault.code.effect() {
-        Effect::None => unknown(format!(
-            "Some input was sent, and then it stopped: {}",
-            fault.message.trim_end_matches('.')
-        )),
+        Effect::None => unknown(format!("Some input was sent, and then it stopped: {}", cause(&fault))),
         _ => fault,
     }
 }

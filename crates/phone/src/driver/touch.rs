@@ -26,6 +26,9 @@ pub(crate) struct Hand<'a> {
 
 pub(super) fn gesture(input: &Input, reading: &Reading, scene: &Scene) -> Result<Gesture, Fault> {
     let point = |spot: &Spot| match *spot {
+        Spot::Element(reference) if matches!(input, Input::Swipe { .. }) => {
+            reading.grip(scene.locate(reference).1)
+        }
         Spot::Element(reference) => reading.aim(scene.locate(reference).1),
         Spot::Point { x, y } => picture::on_screen(&reading.display, x, y),
     };

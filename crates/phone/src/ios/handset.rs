@@ -14,7 +14,7 @@ use url::Url;
 
 use super::wda::{self, Outcome};
 use super::{Ios, source};
-use crate::driver::{Delivery, Gesture, Handset, unknown};
+use crate::driver::{Delivery, Gesture, Handset, cause, unknown, unsupported};
 use crate::tree::{Display, Element, Point, Reading};
 
 const TAP_MS: u64 = 50;
@@ -59,9 +59,7 @@ impl IosHandset {
     pub async fn ask(&mut self, method: Method, path: &str, body: Option<Value>) -> Result<Outcome, Fault> {
         let mut is_new = false;
         loop {
-            let no_input = |fault: Fault| {
-                FaultCode::DeviceOffline.because(fault.message.replace(" Look before you repeat this.", ""))
-            };
+            let no_input = |fault: Fault| FaultCode::DeviceOffline.because(format!("{}.", cause(&fault)));
             let Session { url, id, .. } = self.session().await.map_err(no_input)?;
             match wda::request(url, method.clone(), &format!("session/{id}/{path}"), body.as_ref()).await? {
                 Err(refusal) if refusal.error == "invalid session id" && !is_new => {
@@ -210,7 +208,7 @@ impl Handset for IosHandset {
             Input::Set(settings) => self.set(settings, deadline).await,
             Input::InstallApp { .. } | Input::RemoveApp { .. } | Input::Upload { .. } => Err(FaultCode::Unsupported
                 .because("WebDriverAgent cannot install, remove or copy files. Use open_app with App Store or Files, or xcrun on a Mac.")),
-            other => Err(crate::driver::unsupported(other)),
+            other => Err(unsupported(other)),
         }
     }
 

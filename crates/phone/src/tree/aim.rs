@@ -100,6 +100,15 @@ impl Reading {
         }))
     }
 
+    /// A point from which to drag the node. A list takes a drag that starts on any of its rows.
+    pub fn grip(&self, index: usize) -> Result<Point, Fault> {
+        let (exposed, is_list) = (self.exposed(index), self.node(index).is(States::SCROLLABLE));
+        match exposed.at(50, 50) {
+            middle if is_list && exposed.area() > 0 => self.obstacle(index, middle).map_or(Ok(middle), Err),
+            _ => self.aim(index),
+        }
+    }
+
     /// A point of the node that nothing else takes.
     pub fn aim(&self, index: usize) -> Result<Point, Fault> {
         let (window, target) = self.origins[index - 1];

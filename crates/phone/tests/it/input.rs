@@ -38,6 +38,10 @@ async fn long_presses_swipes_and_keys_arrive(rig: &Rig) {
         .await
         .is("confirmed")
         .says("Item 21");
+    let list =
+        rig.snapshot().await.split_once("list [").unwrap().1.split_once(']').unwrap().0.parse().unwrap();
+    let top = Spot::Point { x: 288.0, y: 200.0 };
+    rig.act(Input::Swipe { from: Spot::Element(list), to: top, duration_ms: None }).await.is("confirmed");
     rig.press("KEYCODE_HOME").await.is("confirmed").says("launcher");
     rig.press("Warp").await.is("value_refused").says("volumeup");
     assert_eq!(rig.phone.record().keys, [4, 3]);

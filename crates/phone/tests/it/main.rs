@@ -4,6 +4,9 @@ mod apps;
 mod attachment;
 mod input;
 mod iphone;
+// Its tools are Debian's.
+#[cfg(target_os = "linux")]
+mod launcher;
 mod other_clients;
 mod reading;
 mod resident;

@@ -63,9 +63,13 @@ async fn dropped_input_is_not_confirmed(rig: &Rig) {
     } else {
         "effect_unknown"
     });
-    rig.tap(rig.find("Email").await).await.is("confirmed");
+    for password in ["one", "two"] {
+        rig.type_into("Password", password).await.is("confirmed");
+    }
     rig.phone.set(|it| it.deaf = true);
+    rig.type_into("Password", "six").await.is("effect_unknown");
     rig.type_into("Email", "ann").await.is("effect_unknown");
+    assert_eq!(rig.phone.record().texts["password"], "two");
 }
 
 async fn forbidden_input_has_no_effect(rig: &Rig) {

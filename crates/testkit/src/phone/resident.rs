@@ -71,6 +71,7 @@ pub(super) async fn run(
             let request: Value = serde_json::from_slice(&pending[..end]).unwrap_or_default();
             pending.drain(..=end);
             device.dawdle().await;
+            device.state.lock().record.calls.push(request.clone());
             let params = request["params"].as_array().map_or(&[][..], Vec::as_slice);
             let result = match (request["method"].as_str().unwrap_or_default(), params) {
                 ("waitForWindowUpdate", [_, millis]) => {

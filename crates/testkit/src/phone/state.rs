@@ -103,6 +103,9 @@ pub struct Record {
     pub log: Vec<String>,
     /// The words of every command that its shell ran.
     pub commands: Vec<Vec<String>>,
+    /// Every request to the resident process.
+    #[serde(skip)]
+    pub calls: Vec<serde_json::Value>,
     /// How many adb streams were opened.
     pub streams: u64,
     pub resident_running: bool,
