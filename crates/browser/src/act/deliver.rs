@@ -69,7 +69,7 @@ impl Visit {
         name: &str,
         given: Value,
     ) -> Result<T, Halt> {
-        self.link.state.lock().proof = Proof::default();
+        self.forget_proof();
         self.armed.lock().push(world.clone());
         self.order(world, name, given).await
     }
@@ -79,6 +79,10 @@ impl Visit {
         let worlds = std::mem::take(&mut *self.armed.lock());
         let replies = worlds.iter().map(|world| self.start_call(world, "disarm", Value::Null, &Value::Null));
         join_all(replies.collect::<Vec<_>>()).map(drop)
+    }
+
+    pub(super) fn forget_proof(&self) {
+        self.link.state.lock().proof = Proof::default();
     }
 
     pub(super) fn proof(&self) -> Proof {

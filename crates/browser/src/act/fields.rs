@@ -1,5 +1,6 @@
 //! Typing and filling forms. The page says how each field is set, and every value is read back.
 
+use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tapwright_core::{Effect, Fault, FaultCode};
@@ -154,22 +155,21 @@ impl Visit {
         }
     }
 
-    /// Lets the page settle, and then says of each field that differs from its value how it stands.
-    async fn settle_and_verify(&self, fields: &[Field<'_>]) -> Outcome {
-        let landed = self.settle(fields.last().map(|field| &field.world)).await?;
-        let reads =
-            futures_util::future::join_all(fields.iter().map(|field| self.read_back(field, false))).await;
+    /// Says how each reformatted field stands, and fails if any has lost its value.
+    async fn verify(&self, fields: &[Field<'_>]) -> Result<(), Cause> {
+        let reads = join_all(fields.iter().map(|field| self.read_back(field, false))).await;
         let mut losses = Vec::new();
         for (field, read) in fields.iter().zip(reads) {
             let Some(read) = read? else { continue };
             losses.extend(field.loss(&read));
             self.note_reformatting(field, &read);
         }
-        if losses.is_empty() {
-            return Ok(landed);
+        let others = fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ");
+        match (losses.len(), losses.join(" ")) {
+            (0, _) => Ok(()),
+            (_, losses) if fields.len() == 1 => Err(partly(losses)),
+            (_, losses) => Err(partly(format!("{losses} The rest of {others} are set, and no others."))),
         }
-        let rest = if losses.len() < fields.len() { " The other fields are set." } else { "" };
-        Err(partly(losses.join(" ") + rest).into())
     }
 
     fn note_reformatting(&self, field: &Field<'_>, read: &ReadBack) {
@@ -185,22 +185,38 @@ impl Visit {
             fields.push(Field { name: reference.to_string(), world, key, value });
         }
         self.check_fields(&fields).await?;
-        let mut touched = false;
-        for (fields_landed, field) in fields.iter().enumerate() {
-            let stopped = |cause| Stopped { fields_landed: if touched { fields_landed } else { 0 }, cause };
-            let set = self.set_field(field).await.map_err(|cause| stopped(field.refused(cause)))?;
-            let is_last = fields_landed + 1 == fields.len();
-            if set.chosen && !is_last {
-                self.settle(Some(&field.world)).await.map_err(|it| stopped(it.cause))?;
-            } else if set.touched && is_last {
-                self.read_back(field, true).await.map_err(stopped)?;
+        let (mut touched, mut done) = (false, 0);
+        if let Err(cause) = self.set_in_turn(&fields, &mut touched, &mut done).await {
+            // The worker is about to say that these are set, and may go on from here.
+            if touched && self.check().is_ok() {
+                self.verify(&fields[..done]).await?;
             }
-            touched |= set.touched;
-            if let Some(halt) = self.check().err().filter(|_| !is_last) {
-                return Err(Stopped { fields_landed: fields_landed + 1, cause: halt.into() });
-            }
+            return Err(Stopped { fields_landed: if touched { done } else { 0 }, cause });
         }
-        Ok(Landed { unneeded: !touched, ..self.settle_and_verify(&fields).await? })
+        let landed = self.settle(fields.last().map(|field| &field.world)).await?;
+        self.verify(&fields).await?;
+        Ok(Landed { unneeded: !touched, ..landed })
+    }
+
+    async fn set_in_turn(
+        &self,
+        fields: &[Field<'_>],
+        touched: &mut bool,
+        done: &mut usize,
+    ) -> Result<(), Cause> {
+        for field in fields {
+            self.check()?;
+            let set = self.set_field(field).await.map_err(|cause| field.refused(cause))?;
+            *touched |= set.touched;
+            let is_last = *done + 1 == fields.len();
+            if set.chosen && !is_last {
+                self.settle(Some(&field.world)).await.map_err(|stopped| stopped.cause)?;
+            } else if set.touched && is_last {
+                self.read_back(field, true).await?;
+            }
+            *done += 1;
+        }
+        Ok(())
     }
 
     async fn focused_field(&self) -> Result<(World, u32), Halt> {
@@ -225,7 +241,9 @@ impl Visit {
             self.submit(&field).await.map_err(typed_then)?;
             self.settle(Some(&field.world)).await?
         } else {
-            Landed { unneeded: !set.touched, ..self.settle_and_verify(&[field]).await? }
+            let landed = self.settle(Some(&field.world)).await?;
+            self.verify(&[field]).await?;
+            Landed { unneeded: !set.touched, ..landed }
         };
         Ok(Landed { focused_field_is_public: !set.secret, ..landed })
     }

@@ -147,8 +147,15 @@ fn cap_of(chord: &Chord) -> Result<KeyCap, Fault> {
 impl Visit {
     /// Sends keys to a guard that is armed for them.
     pub(super) async fn send_keys(&self, commands: Vec<Command>) -> Result<(), Cause> {
-        let delivery = self.deliver(commands).await;
-        let arrived = delivery.proof.began && delivery.proof.blocked.is_none();
+        self.forget_proof();
+        let (is_one_event, is_one_key) = (commands.len() == 1, commands.len() <= 2);
+        let sent = self.dispatch(commands).await;
+        if is_one_event && self.proof().began {
+            self.link.state.lock().proof.landed = true;
+        }
+        let delivery = self.conclude(sent).await;
+        let is_whole = delivery.proof.blocked.is_none() && (is_one_key || delivery.halt.is_none());
+        let arrived = delivery.proof.began && is_whole;
         delivery.verdict(arrived)
     }
 

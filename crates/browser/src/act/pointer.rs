@@ -168,6 +168,7 @@ impl Visit {
         loop {
             let aimed = self.aim(aim, expecting, clicks).await?;
             let world = aimed.world.clone();
+            self.forget_proof();
             let delivery = strike(aimed).await;
             aims += 1;
             if !delivery.missed() || aims == MOST_AIMS {

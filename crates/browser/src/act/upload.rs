@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::Outcome;
 use super::drag::drag_event;
 use super::pointer::Aim;
-use crate::chromium::state::{Chooser, Proof, World};
+use crate::chromium::state::{Chooser, World};
 use crate::visit::{Halt, Visit};
 
 /// For a chooser to open after a click, or a field to take its file.
@@ -21,7 +21,7 @@ const HANDOVER: Duration = Duration::from_secs(2);
 impl Visit {
     /// Sets the files of `input`, a remote object that the agent script is watching.
     async fn set_file(&self, world: &World, input: &Value, file: &Path) -> Result<(), Cause> {
-        self.link.state.lock().proof = Proof::default();
+        self.forget_proof();
         let files = json!({"objectId": input["objectId"], "files": [file]});
         let halt = self.ask_in(world, "DOM.setFileInputFiles", files).await.err();
         match self.link.until(Instant::now() + HANDOVER, |state| state.proof.landed.then_some(())).await {

@@ -28,6 +28,9 @@ fn file(link: &Link) -> PathBuf {
 pub async fn save(link: &Link) {
     let Ok(Ok(jar)) = link.cdp.send(BROWSER, "Storage.getCookies", json!({})).await else { return };
     let (file, unfinished) = (file(link), file(link).with_extension("new"));
+    if std::fs::read_to_string(&file).is_ok_and(|saved| saved == jar.get()) {
+        return;
+    }
     let write = || {
         let mut options = std::fs::File::options();
         options.create(true).write(true).truncate(true).mode(0o600);

@@ -179,6 +179,9 @@ fn frame_event(state: &mut State, session: &str, name: &str, event: &Value) {
                 (world.serial, frame.reading) = (state.worlds_made, None);
             }
             frame.shows_error = event["frame"].get("unreachableUrl").is_some();
+            if let Some(request) = state.logs.request(&event["frame"]["loaderId"]) {
+                request.was_shown = true;
+            }
             let is_fetched = text(&event["frame"]["url"]) != BLANK;
             frame.request = is_fetched.then(|| text(&event["frame"]["loaderId"]).into());
             state.crashed.retain(|crashed| &**crashed != session);

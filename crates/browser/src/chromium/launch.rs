@@ -33,6 +33,7 @@ const ONLY_THROUGH_THE_PROXY: &[&str] = &[
 ];
 
 const QUIET: &[&str] = &[
+    "--disable-auto-reload",
     "--disable-background-networking",
     "--disable-breakpad",
     "--disable-client-side-phishing-detection",

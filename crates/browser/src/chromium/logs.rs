@@ -41,6 +41,8 @@ pub struct Request {
     /// The request's and the response's, as `name: value` lines.
     pub headers: [String; 2],
     pub has_body: bool,
+    /// It became a frame's document.
+    pub was_shown: bool,
 }
 
 #[derive(Default)]
@@ -70,8 +72,8 @@ impl Logs {
         self.passwords.iter().fold(text.to_owned(), |text, password| text.replace(password, WITHHELD))
     }
 
-    fn request(&mut self, event: &Value) -> Option<&mut Request> {
-        self.requests.iter_mut().rfind(|request| request.id == text(&event["requestId"]))
+    pub fn request(&mut self, id: &Value) -> Option<&mut Request> {
+        self.requests.iter_mut().rfind(|request| request.id == text(id))
     }
 }
 
@@ -128,7 +130,7 @@ fn log_message(link: &Link, logs: &mut Logs, tab: Id, level: &str, text: &str) {
 
 fn request_sent(logs: &mut Logs, tab: Id, session: &str, event: &Value) {
     let request = &event["request"];
-    if let Some(redirected) = logs.request(event) {
+    if let Some(redirected) = logs.request(&event["requestId"]) {
         (redirected.status, redirected.ended) =
             (event["redirectResponse"]["status"].as_u64(), Some(Instant::now()));
     }
@@ -150,6 +152,7 @@ fn request_sent(logs: &mut Logs, tab: Id, session: &str, event: &Value) {
         error: None,
         ended: None,
         headers: [header_lines(&request["headers"]), String::new()],
+        was_shown: false,
         has_body: request["hasPostData"] == true,
     };
     push(&mut logs.requests, request);
@@ -167,6 +170,11 @@ impl Request {
         if let Some(status) = self.status.filter(|&status| status >= 400) {
             link.home.notify(self.notice("failed").with("status", status.to_string()));
         }
+    }
+
+    fn became_download(&self, failure: &Value) -> bool {
+        let has_content = matches!(self.status, Some(200..=203 | 206));
+        self.kind == "document" && has_content && !self.was_shown && failure["canceled"] == true
     }
 
     fn failed(&mut self, link: &Link, event: &Value) {
@@ -208,13 +216,19 @@ pub fn record(link: &Link, state: &mut State, session: &str, method: &str, event
             log_message(link, logs, tab, text(&event["entry"]["level"]), text(&event["entry"]["text"]));
         }
         "Network.requestWillBeSent" => request_sent(logs, tab, session, &event),
-        _ => match (method, logs.request(&event)) {
+        _ => match (method, logs.request(&event["requestId"])) {
             ("Network.responseReceived", Some(request)) => {
                 request.answered(link, session, &event["response"]);
                 link.used.notify_one();
             }
             ("Network.loadingFinished", Some(request)) => request.ended = Some(Instant::now()),
-            ("Network.loadingFailed", Some(request)) => request.failed(link, &event),
+            ("Network.loadingFailed", Some(request)) => {
+                request.failed(link, &event);
+                // The browser gives up the navigation some time before it announces the download.
+                if request.became_download(&event) && state.last_download.is_none_or(|at| at < request.at) {
+                    state.download_expected = Some(Instant::now());
+                }
+            }
             _ => {}
         },
     }

@@ -19,6 +19,8 @@ use crate::visit::{Halt, Visit};
 const MOST_NESTING: usize = 6;
 /// A frame in another process, such as an advertisement, must not hold up the page around it.
 const FRAME_PATIENCE: Duration = Duration::from_secs(2);
+/// Past this, asking the browser whether it has restyled is cheaper than asking every element.
+const LONG_PAGE_LINES: usize = 1000;
 const NEW_FRAME_WORK_MS: u64 = 500;
 
 /// How long a document may take to come to rest before it is read.
@@ -181,13 +183,22 @@ impl Visit {
         };
         let mut settled = true;
         loop {
-            let look: Look =
-                self.call(world, "look", json!({"have": old.version, "patience": patience.take()})).await?;
+            let mut counts = None;
+            if old.nodes.len() > LONG_PAGE_LINES {
+                if let Some(patience) = patience.take() {
+                    settled &= self.call::<bool>(world, "settle", json!(patience)).await?;
+                }
+                counts = self.style_and_layout_counts(world).await?;
+            }
+            let restyled = counts.is_none() || counts != old.counts;
+            let given = json!({"have": old.version, "restyled": restyled, "patience": patience.take()});
+            let look: Look = self.call(world, "look", given).await?;
+
             settled &= look.settled;
             let (is_due, was_parsed) = (!old.searched && !look.loading, look.parsed);
             let reading = old.after(look, world, |url| self.link.state.lock().logs.redacted(url));
             old = reading.ok_or_else(|| Halt::Failed("the page's lines are out of step".into()))?;
-            old.searched |= is_due;
+            (old.searched, old.counts) = (old.searched || is_due, counts);
             let may_hide_roots =
                 was_parsed || is_due && self.declares_closed_roots(world, request.as_deref()).await;
             if !(may_hide_roots && self.reveal_closed_roots(world).await?) {
@@ -198,6 +209,18 @@ impl Visit {
         let frame = state.frames.get_mut(&world.frame).filter(|frame| frame.world.as_ref() == Some(world));
         frame.ok_or(Halt::Changed)?.reading = Some(old.clone());
         Ok((old, settled))
+    }
+
+    /// While these stand still, no element can have appeared or vanished without a mutation.
+    async fn style_and_layout_counts(&self, world: &World) -> Result<Option<[u64; 2]>, Halt> {
+        self.link.cdp.post(&world.session, "Performance.enable", json!({}));
+        // The metrics are answered out of turn, so they cannot be pipelined behind this.
+        self.call::<()>(world, "layOut", Value::Null).await?;
+        let answer = self.ask_in(world, "Performance.getMetrics", json!({})).await?;
+        let count = |name: &str| {
+            Some(answer["metrics"].as_array()?.iter().find(|it| it["name"] == name)?["value"].as_f64()? as u64)
+        };
+        Ok(count("RecalcStyleCount").zip(count("LayoutCount")).map(Into::into))
     }
 
     /// The hooks see every shadow root that a script attaches, but none that markup declares.

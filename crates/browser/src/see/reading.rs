@@ -39,6 +39,8 @@ pub struct Reading {
     pub frames: Vec<usize>,
     /// The document's markup has been searched for closed shadow roots.
     pub searched: bool,
+    /// How often the browser had computed styles and layout just before this was read.
+    pub counts: Option<[u64; 2]>,
 }
 
 fn node(world: &World, (depth, key, role, name, states, value, attributes): Written) -> Node {
@@ -82,6 +84,6 @@ impl Reading {
             Arc::new(if parts.len() == 1 && !fresh.is_empty() { fresh } else { parts.concat() })
         };
         let in_view = look.in_view.as_chunks().0.iter().map(|&[start, end]| start..end).collect();
-        Some(Self { version: look.version, nodes, in_view, frames: look.frames, searched: self.searched })
+        Some(Self { version: look.version, nodes, in_view, frames: look.frames, ..*self })
     }
 }

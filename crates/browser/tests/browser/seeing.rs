@@ -253,14 +253,22 @@ async fn a_password_never_appears() {
 }
 
 #[tokio::test]
-async fn changes_that_leave_no_mutation_are_seen() {
+async fn changes_that_leave_no_mutation_are_seen_on_short_pages_and_long() {
     let mut rig = Rig::new().await;
+    for lines in [0, 1500] {
+        see_silent_changes(&mut rig, &"<div>Filler</div>".repeat(lines)).await;
+    }
+    rig.end().await;
+}
+
+async fn see_silent_changes(rig: &mut Rig, filler: &str) {
+    rig.site.serve("/change", Resource::new("text/plain", ""));
     rig.open(&format!(
         "<style>#c:checked ~ p {{ display: block }} p, nav b {{ display: none }} nav:hover b {{ display: inline }}
           #c:checked + label::after {{ content: ' is on' }}</style>
         <input id=t aria-label=Text><input id=c type=checkbox><label for=c>Light</label><p>Revealed</p>
         <div id=g>Going</div><div id=f>Fading</div><nav><a href=/x>Menu</a><b>Submenu</b></nav>
-        <div id=pop popover>Popped</div><span id=name>Old</span><button aria-labelledby=name></button>{CHANGES_BY_ITSELF}"
+        <div id=pop popover>Popped</div><span id=name>Old</span><button aria-labelledby=name></button>{filler}{CHANGES_BY_ITSELF}"
     ))
     .await;
     for (change, shown, gone) in [
@@ -271,8 +279,11 @@ async fn changes_that_leave_no_mutation_are_seen() {
         ("document.styleSheets[0].cssRules[0].selectorText += ', #g'", "Revealed", "Submenu"),
         ("document.styleSheets[0].cssRules[0].style.display = 'none'", "Fading", "Going"),
         ("f.animate({visibility: 'hidden'}, {fill: 'forwards'})", "Menu", "Fading"),
+        ("f.getAnimations()[0].cancel()", "Fading", "Submenu"),
+        ("f.animate([{opacity: 0}, {opacity: 0}], {duration: 1e3, iterations: Infinity})", "Menu", "Fading"),
         ("document.getElementById('name').firstChild.data = 'New'", "button \"New\"", "Old"),
     ] {
+        rig.snapshot().await;
         rig.behind_the_back(change).await;
         rig.snapshot().await.has(shown).lacks(gone);
     }
@@ -280,7 +291,7 @@ async fn changes_that_leave_no_mutation_are_seen() {
         .await
         .landed()
         .has("+ text \"Submenu\"");
-    rig.end().await;
+    rig.act(Input::Hover { at: tapwright_device::Spot::Point { x: 900.0, y: 1.0 } }).await.landed();
 }
 
 #[tokio::test]

@@ -40,6 +40,7 @@ async fn every_native_field_is_set_and_the_form_holds_the_values() {
         ("Level", "70"),
         ("Tint", "#FF8800"),
     ];
+    rig.tap("Country").await.landed();
     rig.fill(&fields).await.landed().lacks("reformatted");
     assert!(!rig.fill(&[("News", "true")]).await.ok().reply.landed);
     rig.tap("Send").await.landed();
@@ -156,6 +157,11 @@ async fn a_form_that_stops_midway_says_which_fields_landed() {
     rig.fill(&[("Country", "Peru"), ("City", "Lima")]).await.landed();
     rig.tap("Send").await.landed();
     rig.noted(&["1;;;Peru;Lima"]);
+
+    rig.open("<p><input aria-label=Cut oninput=\"value = value[0]; hint.innerText = 'Too long'\"><b id=hint></b><input aria-label=Next>").await;
+    rig.fill(&[("Cut", "abc"), ("Next", "d")]).await.fails(FaultCode::PartialEffect).has("holding \"a\"");
+    rig.open("<input aria-label=Loud onkeyup=alert(value)>").await;
+    rig.type_in("Loud", "abc").await.fails(FaultCode::EffectUnknown);
     rig.end().await;
 }
 

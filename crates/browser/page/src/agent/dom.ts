@@ -6,9 +6,10 @@ function getter<Value>(owner: object, name: string): (node: Node) => Value {
   return (node) => get.call(node);
 }
 
-export const firstChild = getter<Node | null>(Node.prototype, "firstChild");
-export const nextSibling = getter<Node | null>(Node.prototype, "nextSibling");
+const firstChild = getter<Node | null>(Node.prototype, "firstChild");
+const nextSibling = getter<Node | null>(Node.prototype, "nextSibling");
 export const tagOf = getter<string>(Element.prototype, "localName");
+const firstElement = getter<Element | null>(Element.prototype, "firstElementChild");
 const parentNode = getter<Node | null>(Node.prototype, "parentNode");
 const openRoot = getter<ShadowRoot | null>(Element.prototype, "shadowRoot");
 
@@ -18,8 +19,14 @@ export function shadowOf(element: Element): ShadowRoot | null {
   return openRoot(element) ?? closedRoots.get(element) ?? null;
 }
 
+/** Whether all that is drawn inside is its own text, which is far cheaper to read whole than by nodes. */
+export function holdsOnlyText(element: Element, tag: string): boolean {
+  return firstElement(element) === null && tag !== "slot" && shadowOf(element) === null;
+}
+
 export function drawnChildren(element: Element): Node[] {
-  const children = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  const children =
+    tagOf(element) === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : [];
   if (children.length > 0) return children;
   for (let child = firstChild(shadowOf(element) ?? element); child; child = nextSibling(child)) {
     children.push(child);

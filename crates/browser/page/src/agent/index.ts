@@ -2,15 +2,7 @@
 
 import { action, blame, join, type Order } from "./act/action";
 import { coveredBy } from "./act/aim";
-import {
-  aimSubmit,
-  checkFields,
-  findOption,
-  focusedField,
-  readField,
-  readFields,
-  startField,
-} from "./act/fill";
+import { aimSubmit, checkFields, findOption, focusedField, readField, startField } from "./act/fill";
 import { acceptsDrop, disarm, installGuard, refuseStrays } from "./act/guard";
 import * as pointer from "./act/pointer";
 import { scroll } from "./act/scroll";
@@ -51,7 +43,6 @@ const calls = {
   focusedField,
   planUpload,
   readField,
-  readFields,
   scroll,
   settle,
   startField,
@@ -59,9 +50,22 @@ const calls = {
     action.needsFrame = redraws;
     blame();
   },
-  look: async ({ have, patience }: { have: number; patience: Patience | null }) => {
+  /** Makes the browser compute the styles and the layout that it has put off. */
+  layOut: (): void => {
+    document.getAnimations();
+    document.documentElement?.getBoundingClientRect();
+  },
+  look: async ({
+    have,
+    restyled,
+    patience,
+  }: {
+    have: number;
+    restyled: boolean;
+    patience: Patience | null;
+  }) => {
     const settled = !patience || (await settle(patience));
-    return { ...look(have), settled };
+    return { ...look(have, restyled), settled };
   },
   prose: ({ key }: { key: number | null }) =>
     prose(key === null ? ((modal(true)?.node as Element) ?? document.documentElement) : lineElement(key)),

@@ -179,7 +179,7 @@ function wrapRequests(): void {
 
 function wrapMessages(): void {
   wrap(MessagePort.prototype, "postMessage", (native, port, parts) => {
-    if (running) messagePosted = true;
+    if (blamed()) messagePosted = true;
     return apply(native, port, parts);
   });
   wrapSetter(MessagePort.prototype, "onmessage", (native, port, parts) => {
@@ -199,7 +199,8 @@ export function installCauses(): void {
   wrapRequests();
   wrapMessages();
   listen(window, "load", () => {
-    if (loading) enter(LOAD);
+    // Waiting for idleness means waiting for the first paint, which only queued messages are worth.
+    if (loading && messagePosted) enter(LOAD);
     loading = false;
   });
   hear(Say.Forget, () => {

@@ -9,7 +9,7 @@ import { isNativeField, isSecret, shownValue, takesText } from "../see/fields";
 import { State } from "../see/line";
 import { last } from "../see/look";
 import { blame, target } from "./action";
-import { acceptChanges, stillReadsTheSame } from "./context";
+import { acceptChanges, stillReadsTheSame, type Target } from "./context";
 import { arm } from "./guard";
 import { nextFrame } from "./settle";
 import { folded, isOn, type Plan, pickByLabel, planValue } from "./values";
@@ -36,7 +36,7 @@ export interface Reading {
 }
 
 /** The fields of this action that have been started, and what each held before. */
-const started = new Map<number, { plan: Plan; before: string }>();
+const started = new WeakMap<Target, { plan: Plan; before: string }>();
 
 function textOf(field: Element): string {
   if (isNativeField(field)) return shownValue(field);
@@ -52,7 +52,6 @@ export function focusedField(): number {
 
 /** Refuses up front what can be. A field after a choice is judged in its turn, as the choice may change it. */
 export function checkFields({ fields }: { fields: Field[] }): { at: number; refusal: Refusal } | null {
-  started.clear();
   let [afterChoice, afterToggle] = [false, false];
   for (const [at, { key, value }] of fields.entries()) {
     const { element } = target(key);
@@ -115,7 +114,7 @@ export async function startField({ key, value }: Field): Promise<Step> {
   const aimed = target(key);
   if (!stillReadsTheSame(aimed)) throw new Refusal("changed");
   const plan = planValue(aimed.element, value);
-  started.set(key, { plan, before: textOf(plan.field) });
+  started.set(aimed, { plan, before: textOf(plan.field) });
   if (plan.how !== "type" && readField({ key }).outcome === "same") return { do: "nothing" };
   switch (plan.how) {
     case "toggle":
@@ -170,7 +169,7 @@ function compareText(wanted: string, now: string, before: string): Reading["outc
 
 /** With `commit`, the field is left and entered again, since only that fires its `change`. */
 export function readField({ key, commit = false }: { key: number; commit?: boolean }): Reading {
-  const { plan, before } = started.get(key) ?? {};
+  const { plan, before } = started.get(target(key)) ?? {};
   if (!plan) throw new Refusal("changed");
   const { field } = plan;
   if (
@@ -202,14 +201,10 @@ export function readField({ key, commit = false }: { key: number; commit?: boole
   }
 }
 
-export function readFields({ keys }: { keys: number[] }): Reading[] {
-  return keys.map((key) => readField({ key }));
-}
-
 /** Arms for the Enter that submits a field, which must still have the focus. */
 export function aimSubmit({ key }: { key: number }): void {
   const aimed = target(key);
-  const field = started.get(key)?.plan.field;
+  const field = started.get(aimed)?.plan.field;
   if (field instanceof HTMLElement && !isWithin(focusedElement(), field)) field.focus();
   acceptChanges(aimed);
   arm("keys", aimed);

@@ -56,9 +56,9 @@ function revealingAnimations(): Animation[] {
 
 async function loaded(ms: number): Promise<boolean> {
   const reaches = (event: string, most: number): Promise<boolean> =>
-    within(most, (done) => addEventListener(event, done, { once: true, capture: event !== "load" }));
+    within(most, (done) => addEventListener(event, done, { once: true }));
   if (document.readyState === "loading" && !(await reaches("DOMContentLoaded", ms))) return false;
-  return document.readyState === "complete" || reaches("load", Math.min(ms, LOAD_GRACE_MS));
+  return document.readyState === "complete" || reaches("pageshow", Math.min(ms, LOAD_GRACE_MS));
 }
 
 export interface Patience {

@@ -4,9 +4,9 @@
 import { Hint } from "../../channel";
 import { drawnParent, shadowOf } from "../dom";
 import { hooks } from "../link";
-import { type Entry, entries, Stale } from "./entry";
+import { type Entry, entries, probes, Stale } from "./entry";
 import { include, page, survey } from "./page";
-import { sightOf } from "./sight";
+import { clipOf, sightOf } from "./sight";
 import { noteDisturbance, noteRewrites } from "./ticking";
 
 const EVERYTHING = {
@@ -90,15 +90,16 @@ export function watchHints(): void {
 
 function sweep(entry: Entry): void {
   if (entry.stale === Stale.Wholly) return;
-  if (sightOf(entry.element) !== entry.sight) entry.spoil(Stale.Wholly);
-  else {
-    if (entry.probe && entry.probe() !== entry.probed) entry.spoil(Stale.Wholly);
-    for (const child of entry.children) sweep(child);
-  }
+  const { element, sight, overflow, clip } = entry;
+  if (sightOf(element) !== sight || clipOf(element, overflow) !== clip) entry.spoil(Stale.Wholly);
+  else for (const child of entry.children) sweep(child);
 }
 
-/** Marks as stale every entry below `root` whose lines may no longer be true. */
-export function findChanges(root: Entry): void {
+/**
+ * Marks as stale every entry below `root` whose lines may no longer be true. `restyled` is false
+ * only where the browser has said that it computed no style and no layout since the last look.
+ */
+export function findChanges(root: Entry, restyled: boolean): void {
   const { focused, generated, labels } = page;
   flushMutations();
   survey();
@@ -113,5 +114,9 @@ export function findChanges(root: Entry): void {
     if (generated.get(element)?.join("\n") !== page.generated.get(element)?.join("\n")) itself(element);
   }
   for (const control of page.labels.keys()) if (!labels.has(control)) itself(control);
-  sweep(root);
+  for (const [entry, { read, last }] of probes) {
+    if (!entry.element.isConnected) probes.delete(entry);
+    else if (read() !== last) entry.spoil(Stale.Wholly);
+  }
+  if (restyled) sweep(root);
 }

@@ -2,10 +2,10 @@
 
 import { tagOf, tidy, words } from "../dom";
 import type { Entry } from "./entry";
-import { describeField, isNativeField } from "./fields";
+import { describeField, FIELD_TAGS, isNativeField } from "./fields";
 import { controlsIn, holdsTarget, isTicking, toLines, toWords } from "./flow";
 import { generatedText } from "./generated";
-import { Line, type Piece, State } from "./line";
+import { Line, type Piece, runOf, State } from "./line";
 import { givenName, lastResortName } from "./names";
 import { page } from "./page";
 import { FIELDS, isControl, isEditingHost, NAMED_BY_CONTENT, NEEDS_NAME } from "./roles";
@@ -84,7 +84,7 @@ function plain(entry: Entry, display: string, pieces: Piece[]): readonly Piece[]
     const groups = pieces.length > 1 && pieces.some((it) => it instanceof Line && it.role === "button");
     if (!groups) return pieces;
   } else if (display.startsWith("inline") && !pieces.some((piece) => piece instanceof Line)) {
-    const gap = { text: " ", node: entry.element };
+    const gap = runOf(entry.element, " ");
     return [gap, ...pieces, gap];
   }
   const lines = toLines(entry, pieces);
@@ -112,12 +112,10 @@ function label(entry: Entry, traits: Traits, pieces: Piece[]): readonly Piece[] 
 }
 
 function isRedundant(traits: Traits, pieces: readonly Piece[]): boolean {
+  if ((traits.states & ~State.Disabled) !== 0 || (traits.role && !CELLS.has(traits.role))) return false;
   const lines = pieces.filter((piece) => piece instanceof Line || piece?.text.trim());
   const [only] = lines;
-  const wrapsOneControl = lines.length === 1 && only instanceof Line && only.is(State.Target);
-  return (
-    wrapsOneControl && (traits.states & ~State.Disabled) === 0 && (!traits.role || CELLS.has(traits.role))
-  );
+  return lines.length === 1 && only instanceof Line && only.is(State.Target);
 }
 
 export function describe(entry: Entry, traits: Traits, pieces: Piece[]): readonly Piece[] {
@@ -126,7 +124,7 @@ export function describe(entry: Entry, traits: Traits, pieces: Piece[]): readonl
   const asLabel = tag === "label" && !traits.role ? label(entry, traits, pieces) : null;
   if (asLabel) return asLabel;
 
-  const isField = isNativeField(element);
+  const isField = FIELD_TAGS.has(tag) && isNativeField(element);
   const movesOrScrolls = (traits.states & (State.Scrollable | State.Draggable)) !== 0;
   const isTarget = isControl(traits.role) || isField || traits.reacts || movesOrScrolls;
   if (!isTarget && !traits.role && !usesAria) return plain(entry, display, pieces);
@@ -135,7 +133,7 @@ export function describe(entry: Entry, traits: Traits, pieces: Piece[]): readonl
   const name = usesAria || CAPTIONED.has(tag) || page.labels.has(element) ? givenName(element, tag) : "";
   if (!isTarget && (!traits.role || (NEEDS_NAME.has(traits.role) && !name && tag !== "img"))) {
     if (!name || toWords(pieces)) return plain(entry, display, pieces);
-    return [{ text: ` ${name} `, node: element }];
+    return [runOf(element, ` ${name} `)];
   }
   const role = traits.role || (traits.reacts ? "clickable" : "group");
   const line = new Line(entry.key, element, role, name);

@@ -1,7 +1,7 @@
 // What is remembered of each element that a walk has met.
 
 import type { Line, Piece } from "./line";
-import { Sight } from "./sight";
+import { Clip, Sight } from "./sight";
 
 export enum Stale {
   No,
@@ -18,11 +18,10 @@ export class Entry {
   children: Entry[] = [];
   stale = Stale.Wholly;
   sight = Sight.Gone;
+  overflow = "visible";
+  clip = Clip.None;
   pieces: readonly Piece[] = [];
   line: Line | null = null;
-  /** Reads whatever its line shows that can change with no mutation inside it. */
-  probe: (() => string) | null = null;
-  probed = "";
   private textKeys: number[] | null = null;
 
   constructor(readonly element: Element) {}
@@ -39,6 +38,9 @@ export class Entry {
     for (let above = this.parent; above?.stale === Stale.No; above = above.parent) above.stale = Stale.Itself;
   }
 }
+
+/** For fields and labelled elements: reads what their lines show that can change with no mutation inside. */
+export const probes = new Map<Entry, { read: () => string; last: string }>();
 
 export const entries = new WeakMap<Node, Entry>();
 

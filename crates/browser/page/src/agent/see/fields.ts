@@ -1,11 +1,12 @@
 // What a form field holds. These are properties, which change with no mutation to observe.
 
-import { tidy, words } from "../dom";
+import { tagOf, tidy, words } from "../dom";
 import { type Line, State } from "./line";
 
 export type NativeField = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
 const MOST_OPTIONS = 30;
+export const FIELD_TAGS = words("input textarea select");
 const NOT_TYPED_IN = words("button checkbox color file image radio range reset submit");
 const PLAIN_TYPES = words("text search password number range checkbox radio button submit reset image");
 
@@ -13,11 +14,7 @@ const PLAIN_TYPES = words("text search password number range checkbox radio butt
 const secrets = new WeakSet<Element>();
 
 export function isNativeField(element: Element | null): element is NativeField {
-  return (
-    element instanceof HTMLInputElement ||
-    element instanceof HTMLTextAreaElement ||
-    element instanceof HTMLSelectElement
-  );
+  return element !== null && FIELD_TAGS.has(tagOf(element)) && element instanceof HTMLElement;
 }
 
 export function takesText(element: Element): element is HTMLInputElement | HTMLTextAreaElement {

@@ -15,9 +15,7 @@ export function holdsTarget(pieces: readonly Piece[]): boolean {
 /** Beside a control, numbers in different elements keep apart: one may be a clock, and one an id. */
 function startsAnotherNumber(text: string, last: Run, next: Run): boolean {
   const isSpaced = /\s$/.test(text) || /^\s/.test(next.text);
-  return (
-    isSpaced && DIGIT.test(next.text) && DIGIT.test(text) && last.node.parentNode !== next.node.parentNode
-  );
+  return isSpaced && DIGIT.test(next.text) && DIGIT.test(text) && last.holder !== next.holder;
 }
 
 export function toLines(owner: Entry, pieces: readonly Piece[]): Line[] {
@@ -46,7 +44,7 @@ export function toLines(owner: Entry, pieces: readonly Piece[]): Line[] {
     if (piece.text.trim()) {
       first ??= piece;
       last = piece;
-      restless ||= isRestless(piece.node);
+      restless ||= isRestless(piece.holder);
     }
   }
   end();
@@ -72,7 +70,7 @@ export function toWords(pieces: readonly Piece[]): string {
 
 export function isTicking(pieces: readonly Piece[], name: string): boolean {
   const ticks = (piece: Piece): boolean =>
-    piece instanceof Line ? piece.is(State.Ticking) : piece !== null && isRestless(piece.node);
+    piece instanceof Line ? piece.is(State.Ticking) : piece !== null && isRestless(piece.holder);
   return pieces.some(ticks) && hasOneReading(name);
 }
 

@@ -86,6 +86,12 @@ export class Line {
 export interface Run {
   readonly text: string;
   readonly node: Node;
+  /** The element that the text is directly in. */
+  readonly holder: Element;
+}
+
+export function runOf(holder: Element, text: string, node: Node = holder): Run {
+  return { text, node, holder };
 }
 
 /** What an element hands to its parent. `null` ends a line of text. */

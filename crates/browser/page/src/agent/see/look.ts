@@ -67,9 +67,9 @@ export function mutatedLines(): Line | null {
   return build();
 }
 
-export function look(have: number): Look {
+export function look(have: number, restyled: boolean): Look {
   watchRoot(document);
-  if (document.documentElement) findChanges(entryOf(document.documentElement));
+  if (document.documentElement) findChanges(entryOf(document.documentElement), restyled);
   const root = build();
   const known = have === last.version ? last.lines : [];
   const [lines, runs, fresh, frames]: [Line[], number[], Written[], number[]] = [[], [], [], []];

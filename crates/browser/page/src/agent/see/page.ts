@@ -9,6 +9,8 @@ export const page = {
   /** `element.labels` searches the whole document for each field, so the labels are indexed once. */
   labels: new Map<Element, HTMLLabelElement[]>(),
   generated: new Map() as Generated,
+  /** How the addresses of its own site start. */
+  site: "",
   focused: null as Element | null,
   /** The elements that are being animated. Read when first needed. */
   animated: null as Element[] | null,
@@ -30,6 +32,7 @@ export function survey(): void {
   page.labels = new Map();
   page.generated = new Map();
   page.focused = focusedElement();
+  page.site = `${origin}/`;
   page.animated = null;
   roots.forEach(include);
 }

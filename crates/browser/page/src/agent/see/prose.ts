@@ -30,13 +30,7 @@ export function prose(root: Element): (string | number)[] {
     if (sight === Sight.Gone || NEVER_DRAWN.has(tag) || element.getAttribute("hidden") === "until-found")
       return;
     const { display, whiteSpaceCollapse, overflow } = getComputedStyle(element);
-    if (
-      overflow !== "visible" &&
-      element !== root &&
-      tag !== "body" &&
-      clipOf(element, overflow) === Clip.Shut
-    )
-      return;
+    if (element !== root && tag !== "body" && clipOf(element, overflow) === Clip.Shut) return;
     const shows = sight <= Sight.Boxless && !element.matches("details:not([open])");
     const flows = display === "inline" || display === "contents";
     const edge = flows ? "" : display.startsWith("inline") || display === "table-cell" ? " " : "\n";

@@ -42,10 +42,11 @@ export enum Clip {
 }
 
 export function clipOf(element: Element, overflow: string): Clip {
-  const { clientHeight, scrollHeight } = element;
-  if (clientHeight === 0) return scrollHeight > 0 ? Clip.Shut : Clip.None;
+  if (overflow === "visible") return Clip.None;
+  const { clientHeight } = element;
+  if (clientHeight === 0) return element.scrollHeight > 0 ? Clip.Shut : Clip.None;
   if (!/auto|scroll/.test(overflow)) return Clip.None;
-  return scrollHeight > clientHeight + 1 || element.scrollWidth > element.clientWidth + 1
+  return element.scrollHeight > clientHeight + 1 || element.scrollWidth > element.clientWidth + 1
     ? Clip.Scrolls
     : Clip.None;
 }

@@ -3,6 +3,7 @@
 import { tidy } from "../dom";
 import { type Line, State } from "./line";
 import { referredBy, referredText } from "./names";
+import { page } from "./page";
 
 const MOST_URL_CHARS = 200;
 
@@ -33,18 +34,18 @@ function addressOf(link: HTMLAnchorElement): string {
   const written = link.getAttribute("href") ?? "";
   if (/^\s*($|#(?![/!].)|javascript:|data:|blob:)/i.test(written)) return "";
   const { href } = link;
-  const address = href.startsWith(`${origin}/`) ? href.slice(origin.length) : href;
+  const address = href.startsWith(page.site) ? href.slice(page.site.length - 1) : href;
   return address.length > MOST_URL_CHARS ? `${address.slice(0, MOST_URL_CHARS)}…` : address;
 }
 
 export function describeMarkup(line: Line, element: Element, tag: string, usesAria: boolean): void {
-  if (element instanceof HTMLAnchorElement) line.note("url", addressOf(element));
+  if (tag === "a" && element instanceof HTMLAnchorElement) line.note("url", addressOf(element));
   else if (line.role === "heading") line.note("level", element.ariaLevel ?? /\d/.exec(tag)?.[0]);
   else if (tag === "summary") line.states |= element.matches("[open] > *") ? State.Expanded : State.Collapsed;
   else if (tag === "dialog" && element.matches(":modal")) line.states |= State.Modal;
-  else if (element instanceof HTMLProgressElement && element.position >= 0) {
+  else if (tag === "progress" && element instanceof HTMLProgressElement && element.position >= 0) {
     line.value = `${Math.round(element.position * 100)}%`;
-  } else if (element instanceof HTMLMeterElement) line.value = String(element.value);
+  } else if (tag === "meter" && element instanceof HTMLMeterElement) line.value = String(element.value);
   if (!usesAria) return;
   line.value ||= line.is(State.Password) ? "" : tidy(element.ariaValueText ?? element.ariaValueNow ?? "");
   if (element.ariaSort !== "none") line.note("sort", element.ariaSort);

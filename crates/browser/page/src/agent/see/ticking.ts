@@ -44,8 +44,8 @@ export function noteRewrites(records: MutationRecord[]): void {
   }
 }
 
-export function isRestless(text: Node): boolean {
-  return text.parentNode !== null && (ticks.get(text.parentNode) ?? 0) >= 2;
+export function isRestless(holder: Element): boolean {
+  return (ticks.get(holder) ?? 0) >= 2;
 }
 
 /** A ticking line's digits are all ignored, so it may hold no number besides the one that ticks. */

@@ -1,14 +1,14 @@
 // Walks the stale parts of the document, and takes the rest from memory.
 
 import { Hint } from "../../channel";
-import { drawnChildren, NEVER_DRAWN, OPAQUE, shadowOf, tagOf, words } from "../dom";
+import { drawnChildren, holdsOnlyText, NEVER_DRAWN, OPAQUE, shadowOf, tagOf, words } from "../dom";
 import { hintsOf } from "../link";
 import { watchRoot } from "./changes";
 import { describe, type Traits } from "./describe";
-import { type Entry, entryOf, Stale } from "./entry";
-import { fieldFingerprint, isNativeField } from "./fields";
+import { type Entry, entries, entryOf, probes, Stale } from "./entry";
+import { FIELD_TAGS, fieldFingerprint, isNativeField } from "./fields";
 import { holdsTarget } from "./flow";
-import { Line, type Piece, State } from "./line";
+import { Line, type Piece, runOf, State } from "./line";
 import { givenName } from "./names";
 import { page } from "./page";
 import { isControl, isEditingHost, roleOf } from "./roles";
@@ -46,18 +46,15 @@ function listens(element: Element, attributes: readonly string[], inner: readonl
   return size <= (hints === Hint.Hover ? 2 : MOST_CLICKABLE_LINES);
 }
 
-function probeFor(element: Element, tag: string, named: boolean, overflow: string): (() => string) | null {
-  const probes: (() => unknown)[] = [];
-  if (overflow !== "visible") probes.push(() => clipOf(element, overflow));
-  if (isNativeField(element)) probes.push(() => fieldFingerprint(element));
-  if (named || isNativeField(element)) probes.push(() => givenName(element, tag));
-  if (element instanceof HTMLLabelElement) {
-    probes.push(() => {
-      const { control } = element;
-      return isNativeField(control) && [sightOf(control), control.disabled, fieldFingerprint(control)];
-    });
-  }
-  return probes.length > 0 ? () => probes.map((probe) => probe()).join() : null;
+function watchProperties(entry: Entry, tag: string, isLabelled: boolean): void {
+  const { element } = entry;
+  const read = (): string => {
+    if (isNativeField(element)) return fieldFingerprint(element) + givenName(element, tag);
+    const field = element instanceof HTMLLabelElement ? element.control : null;
+    if (!isNativeField(field)) return givenName(element, tag);
+    return `${sightOf(field)}${field.matches(":disabled")}${fieldFingerprint(field)}${givenName(field, tag)}`;
+  };
+  if (isLabelled || tag === "label" || FIELD_TAGS.has(tag)) probes.set(entry, { read, last: read() });
 }
 
 function walkChildren(
@@ -70,25 +67,28 @@ function walkChildren(
   const { element } = entry;
   const pieces: Piece[] = [];
   if (OPAQUE.has(tag)) return pieces;
-  const root = shadowOf(element);
-  if (root) watchRoot(root);
   const showsText = !(above & Above.TextHidden) && !(tag === "details" && !element.hasAttribute("open"));
-  const isLegible = (): boolean => (above & Above.Control) !== 0 || style.fontSize !== "0px";
-  const generated = showsText ? page.generated.get(element) : undefined;
-  if (generated) pieces.push({ text: generated[0], node: element });
-  for (const child of drawnChildren(element)) {
-    if (child instanceof Text) {
-      const text = child.data;
-      if (showsText && (!text.trim() || isLegible())) pieces.push({ text, node: child });
-    } else if (child instanceof Element) {
-      const below = entryOf(child);
-      below.parent = entry;
-      if (wholly || below.stale !== Stale.No) walk(below, above, wholly);
-      if (below.sight !== Sight.Gone || !NEVER_DRAWN.has(tagOf(child))) entry.children.push(below);
-      for (const piece of below.pieces) pieces.push(piece);
+  const add = (text: string | undefined, node?: Node): void => {
+    const isShown = text && showsText && (above & Above.Control || !text.trim() || style.fontSize !== "0px");
+    if (isShown) pieces.push(runOf(element, text, node));
+  };
+  const generated = page.generated.get(element);
+  add(generated?.[0]);
+  if (holdsOnlyText(element, tag)) add(element.textContent);
+  else {
+    const root = shadowOf(element);
+    if (root) watchRoot(root);
+    for (const child of drawnChildren(element)) {
+      const below = entries.get(child) ?? (child instanceof Element ? entryOf(child) : null);
+      if (below) {
+        below.parent = entry;
+        if (wholly || below.stale !== Stale.No) walk(below, above, wholly);
+        if (below.sight !== Sight.Gone || !NEVER_DRAWN.has(tagOf(child))) entry.children.push(below);
+        for (const piece of below.pieces) pieces.push(piece);
+      } else if (child instanceof Text) add(child.data, child);
     }
   }
-  if (generated) pieces.push({ text: generated[1], node: element });
+  add(generated?.[1]);
   return pieces;
 }
 
@@ -126,15 +126,13 @@ function read(entry: Entry, above: number, wholly: boolean): readonly Piece[] {
   const role = isPage && isEditingHost(element) ? "textbox" : roleOf(element, tag, declares);
   const control = isControl(role);
   const mayClip = !isPage && !control && display !== "inline" && display !== "table-row" && !OPAQUE.has(tag);
-  const overflow = mayClip ? style.overflow : "visible";
+  entry.overflow = mayClip ? style.overflow : "visible";
   const usesAria = attributes.some((name) => name.startsWith("aria-"));
-  const named = attributes.includes("aria-labelledby") || page.labels.has(element);
-  entry.probe = probeFor(element, tag, named, overflow);
-  entry.probed = entry.probe?.() ?? "";
-  const clip = overflow === "visible" ? Clip.None : clipOf(element, overflow);
-  if (clip === Clip.Shut) return [];
+  watchProperties(entry, tag, attributes.includes("aria-labelledby") || page.labels.has(element));
+  entry.clip = clipOf(element, entry.overflow);
+  if (entry.clip === Clip.Shut) return [];
 
-  let states = declaredStates(element, attributes) | (clip === Clip.Scrolls ? State.Scrollable : 0);
+  let states = declaredStates(element, attributes) | (entry.clip === Clip.Scrolls ? State.Scrollable : 0);
   if (above & Above.Disabled || (control && element.matches(":disabled"))) states |= State.Disabled;
   // Inside a control the pointer's shape says nothing new.
   const pointer = control || above & Above.Control ? true : style.cursor === "pointer";
@@ -163,10 +161,14 @@ function read(entry: Entry, above: number, wholly: boolean): readonly Piece[] {
 }
 
 export function walk(entry: Entry, above: number, wholly: boolean): void {
-  const everything = wholly || entry.stale === Stale.Wholly;
+  const sight = sightOf(entry.element);
+  const everything = wholly || entry.stale === Stale.Wholly || sight !== entry.sight;
   entry.stale = Stale.No;
   entry.children = [];
-  entry.line = entry.probe = null;
-  entry.sight = sightOf(entry.element);
+  entry.line = null;
+  entry.overflow = "visible";
+  entry.clip = Clip.None;
+  probes.delete(entry);
+  entry.sight = sight;
   entry.pieces = entry.sight === Sight.Gone ? [] : read(entry, above, everything);
 }
