@@ -21,7 +21,9 @@ export interface Server {
 
 /** Where the test phone's own record is read. */
 export interface Phone {
-  record(): Promise<{ foreground: string }>;
+  record(): Promise<{ foreground: string; urls: string[]; taps: unknown[] }>;
+  /** Changes its conditions, such as `{ cutOnTouch: true }`. */
+  set(conditions: object): Promise<void>;
 }
 
 export class Installation implements Disposable {
@@ -55,7 +57,12 @@ export class Installation implements Disposable {
     const { env, url } = JSON.parse(await phones.printed(/^{.*/));
     Object.assign(installation.#env, env);
     const record = async () => (await fetch(new URL("/phones/0", url))).json();
-    return Object.assign(installation, { phone: { record } });
+    const set = async (conditions: object) => {
+      const request = { method: "POST", headers: { "content-type": "application/json" } };
+      const answer = await fetch(new URL("/phones/0", url), { ...request, body: JSON.stringify(conditions) });
+      if (!answer.ok) throw new Error(await answer.text());
+    };
+    return Object.assign(installation, { phone: { record, set } });
   }
 
   /** Runs one command of the CLI to its end, and answers with its output. */

@@ -1,0 +1,1 @@
+export{n as Mermaid}from"./markdown.js";import"./chunk-P4KZXFT4.js";
