@@ -1,4 +1,4 @@
-// Each contestant taps one switch in Settings and then holds an observation of its new state.
+// Each contestant taps a row in Settings, and then holds an observation of the page that it opened.
 
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
@@ -8,15 +8,33 @@ import { Agent } from "../../tests/support/agent.ts";
 import { binary, root } from "../../tests/support/installation.ts";
 import { connectOverStdio, textOf } from "../../tests/support/mcp.ts";
 import type { Scratch } from "../../tests/support/scratch.ts";
-import { parse, refOf } from "../../tests/support/snapshot.ts";
-import type { Phones } from "./phones.ts";
-
-export const SWITCH = "Airplane mode";
+import { parse } from "../../tests/support/snapshot.ts";
+import type { PhoneRecord, Phones } from "./phones.ts";
 
 export interface Session {
-  client: Client;
-  /** Answers with whether the observation shows the switch as on. */
-  toggle(): Promise<boolean>;
+  /** Taps the row that starts with this label, and answers with the observation. */
+  tap(label: string): Promise<string>;
+}
+
+/** Goes into a page of Settings and out again, checking each answer against the phone's own record. */
+export class Walk {
+  #steps = 0;
+
+  constructor(readonly session: Session) {}
+
+  async step(): Promise<number> {
+    const [label, next] = this.#steps++ % 2 ? ["Navigate up", "Display"] : ["Display", "Navigate up"];
+    const start = performance.now();
+    const observation = await this.session.tap(label);
+    const millis = performance.now() - start;
+    if (!observation.includes(`"${next}`)) throw new Error(`The observation is stale: ${observation}`);
+    return millis;
+  }
+
+  check({ taps }: PhoneRecord): void {
+    if (taps.length !== this.#steps)
+      throw new Error(`${this.#steps} taps were made, and ${taps.length} arrived.`);
+  }
 }
 
 export interface Contestant {
@@ -33,20 +51,21 @@ export async function startTapwright(
 ): Promise<Client> {
   const flags = ["--data-dir", join(scratch.path, "data"), "--listen", "127.0.0.1:0", "--tools", "phone"];
   execFileSync(binary, ["doctor", "--fix", ...flags], { env: { ...process.env, ...phones.env } });
-  return connectOverStdio(scratch, [...wrapper, binary, "mcp", ...flags], phones.env);
+  const client = await connectOverStdio(scratch, [...wrapper, binary, "mcp", ...flags], phones.env);
+  // A phone gets its id when it is first listed.
+  await new Agent(client).call("list_devices");
+  return client;
 }
 
 export async function openSettings(client: Client, deviceId: string): Promise<Session> {
   const agent = new Agent(client);
-  const ref = refOf((await agent.acquire({ deviceId, app: "Settings" })).text, "switch", SWITCH);
+  let { text } = await agent.acquire({ deviceId, app: "Settings" });
   return {
-    client,
-    async toggle() {
-      const { header, text } = await agent.call("tap", { ref });
-      const line = parse(text).find(({ name }) => name === SWITCH);
-      if (header.effect !== "confirmed" || !line)
-        throw new Error(`The tap answered ${header.effect}: ${text}`);
-      return line.states.includes("checked");
+    async tap(label) {
+      ({ text } = await agent.call("tap", {
+        ref: parse(text).find(({ name, ref }) => ref && name.startsWith(label))?.ref,
+      }));
+      return text.replace(/^-.*/gm, "");
     },
   };
 }
@@ -80,19 +99,14 @@ export const mobileMcp: Contestant = {
       return textOf(result);
     };
     await phones.post(0, "com.android.settings");
-    const listed = await call("mobile_list_elements_on_screen");
-    const [, x, y] = new RegExp(`text="${SWITCH}".* at=(\\d+),(\\d+)`).exec(listed) ?? [];
-    if (!x) throw new Error(`mobile-mcp shows no ${SWITCH}: ${listed}`);
-    const steps = [
-      { name: "mobile_click_on_screen_at_coordinates", arguments: { x: Number(x) + 5, y: Number(y) + 5 } },
-    ];
+    let listed = await call("mobile_list_elements_on_screen");
     return {
-      client,
-      async toggle() {
+      async tap(label) {
+        const [, x, y] = new RegExp(`text="${label}".* at=(\\d+),(\\d+)`).exec(listed) ?? [];
+        const steps = [{ name: "mobile_click_on_screen_at_coordinates", arguments: { x, y } }];
         // One call is its quickest way to act and then look.
-        return /^Switch .* checked/m.test(
-          await call("mobile_batch_commands", { steps, listElementsAtEnd: true }),
-        );
+        listed = await call("mobile_batch_commands", { steps, listElementsAtEnd: true });
+        return listed;
       },
     };
   },

@@ -3,19 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { cpus, loadavg } from "node:os";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
-import { Agent } from "../../tests/support/agent.ts";
 import { count, runCommand } from "../../tests/support/command.ts";
 import { binary, root } from "../../tests/support/installation.ts";
 import { Scratch } from "../../tests/support/scratch.ts";
-import {
-  type Contestant,
-  mobileMcp,
-  openSettings,
-  type Session,
-  SWITCH,
-  startTapwright,
-  tapwright,
-} from "./contestants.ts";
+import { type Contestant, mobileMcp, openSettings, startTapwright, tapwright, Walk } from "./contestants.ts";
 import { Phones } from "./phones.ts";
 
 const USAGE = `Usage: scripts/bench phone [--repeats N] [--strict]
@@ -27,42 +18,30 @@ Times the host's side only: the test phone answers at once, which no real phone 
 
 const WARM_UPS = 10;
 const FLEET = 50;
-const STALL_MS = 5000;
+/** What the slow phone takes over each request. */
+const SLOW_MS = 500;
 
 const median = (values: number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 const row = (...cells: (string | number)[]): void =>
   console.log(`| ${cells.map((cell) => (typeof cell === "number" ? +cell.toFixed(2) : cell)).join(" | ")} |`);
 
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
 /** A contestant with a phone to itself, since Android allows one automation client at a time. */
 class Lane implements Disposable {
   readonly scratch = new Scratch();
   readonly times: number[] = [];
   phones!: Phones;
-  session!: Session;
-  #isOn = false;
+  walk!: Walk;
 
   async start(contestant: Contestant, wrapper: string[] = []): Promise<void> {
     this.phones = await Phones.start(this.scratch, 1);
-    this.session = await contestant.start(this.scratch, this.phones, wrapper);
+    this.walk = new Walk(await contestant.start(this.scratch, this.phones, wrapper));
     for (let round = 0; round < WARM_UPS; round++) await this.step();
   }
 
   async step(): Promise<number> {
-    let shown = this.#isOn;
-    const millis = await timed(async () => {
-      shown = await this.session.toggle();
-    });
-    this.#isOn = !this.#isOn;
-    const isOn = (await this.phones.record(0)).checked.includes(SWITCH);
-    if (shown !== this.#isOn || isOn !== this.#isOn)
-      throw new Error("A tap was lost, or its observation is stale.");
+    const millis = await this.walk.step();
+    this.walk.check(await this.phones.record(0));
     return millis;
   }
 
@@ -150,19 +129,17 @@ async function fleet(): Promise<boolean> {
   using scratch = new Scratch();
   const phones = await Phones.start(scratch, FLEET);
   const client = await startTapwright(scratch, phones);
-  await new Agent(client).call("list_devices");
-  const sessions: Session[] = [];
+  const walks: Walk[] = [];
   for (let number = 1; number <= FLEET; number++)
-    sessions.push(await openSettings(client, `test-phone-${number}`));
+    walks.push(new Walk(await openSettings(client, `test-phone-${number}`)));
   const tapAll = async (): Promise<number[]> =>
-    (await Promise.all(sessions.map(({ toggle }) => timed(toggle)))).toSorted((a, b) => b - a);
+    (await Promise.all(walks.map((walk) => walk.step()))).toSorted((a, b) => b - a);
   await tapAll();
   const [slowest = 0] = await tapAll();
-  await phones.post(0, { delayMs: STALL_MS / 10 });
+  await phones.post(0, { delayMs: SLOW_MS });
   const [stalled = 0, slowestOfRest = 0] = await tapAll();
-  for (let index = 0; index < FLEET; index++) {
-    if (!(await phones.record(index)).checked.includes(SWITCH)) throw new Error(`Phone ${index} lost a tap.`);
-  }
+  // Ids are given out in no fixed order, but every phone has had as many taps.
+  for (const [index, walk] of walks.entries()) walk.check(await phones.record(index));
   row(`${FLEET} phones tapped at once, slowest, ms`, slowest, "", "");
   row(
     `The same while one takes ${Math.round(stalled)} ms, slowest of the rest, ms`,

@@ -6,7 +6,7 @@ import type { Scratch } from "../../tests/support/scratch.ts";
 import { Service } from "../../tests/support/service.ts";
 
 export interface PhoneRecord {
-  checked: string[];
+  taps: unknown[];
   streams: number;
 }
 

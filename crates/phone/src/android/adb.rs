@@ -3,10 +3,12 @@
 
 use std::io;
 use std::net::Ipv4Addr;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
 use tapwright_core::{Fault, FaultCode};
 use tapwright_screen::quoted;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader, ReadBuf};
 use tokio::net::TcpStream;
 
 use crate::driver::unknown;
@@ -18,7 +20,26 @@ pub(super) const MOST_OUTPUT_BYTES: usize = 64 << 20;
 const SYNC_CHUNK_BYTES: usize = 64 * 1024;
 
 /// One connection to the server, which carries one service.
-pub(super) struct Stream(BufReader<TcpStream>);
+pub(super) struct Stream(BufReader<Socket>);
+
+/// The server holds back each small write until the one before is acknowledged, and the system holds
+/// back acknowledgements for 40 ms. This sends them whenever it has to wait.
+struct Socket(TcpStream);
+
+impl AsyncRead for Socket {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+        into: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        let read = Pin::new(&mut self.0).poll_read(context, into);
+        #[cfg(target_os = "linux")]
+        if read.is_pending() {
+            self.0.set_quickack(true)?;
+        }
+        read
+    }
+}
 
 pub(super) enum Frame {
     Out(Vec<u8>),
@@ -30,7 +51,11 @@ impl Stream {
     pub async fn connect(port: u16) -> io::Result<Self> {
         let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
         socket.set_nodelay(true)?;
-        Ok(Self(BufReader::with_capacity(SYNC_CHUNK_BYTES, socket)))
+        Ok(Self(BufReader::with_capacity(SYNC_CHUNK_BYTES, Socket(socket))))
+    }
+
+    fn writer(&mut self) -> &mut TcpStream {
+        &mut self.0.get_mut().0
     }
 
     /// Asks the server itself for something that it answers with text.
@@ -41,7 +66,7 @@ impl Stream {
     }
 
     pub async fn request(&mut self, service: &str) -> io::Result<()> {
-        self.0.write_all(format!("{:04x}{service}", service.len()).as_bytes()).await?;
+        self.writer().write_all(format!("{:04x}{service}", service.len()).as_bytes()).await?;
         self.status().await
     }
 
@@ -89,15 +114,15 @@ impl Stream {
     pub async fn write_stdin(&mut self, bytes: &[u8]) -> io::Result<()> {
         // Old versions of adbd take no larger frame.
         let frame = |chunk: &[u8]| [&[0][..], &(chunk.len() as u32).to_le_bytes(), chunk].concat();
-        self.0.write_all(&bytes.chunks(4000).map(frame).collect::<Vec<_>>().concat()).await
+        self.writer().write_all(&bytes.chunks(4000).map(frame).collect::<Vec<_>>().concat()).await
     }
 
     pub async fn close_stdin(&mut self) -> io::Result<()> {
-        self.0.write_all(&[4, 0, 0, 0, 0]).await
+        self.writer().write_all(&[4, 0, 0, 0, 0]).await
     }
 
     async fn write_sync(&mut self, id: &[u8; 4], data: &[u8]) -> io::Result<()> {
-        self.0.write_all(&[id, &(data.len() as u32).to_le_bytes(), data].concat()).await
+        self.writer().write_all(&[id, &(data.len() as u32).to_le_bytes(), data].concat()).await
     }
 }
 
@@ -184,12 +209,12 @@ impl Link {
 
     /// Runs a command that has a terminal and raw input. Only its own output can show that it finished.
     pub async fn exec(self, words: &[&str], mut input: impl AsyncRead + Unpin) -> Result<String, Fault> {
-        let Stream(mut socket) = self.open(&format!("exec:{}", command(words))).await?;
+        let mut stream = self.open(&format!("exec:{}", command(words))).await?;
         let mut output = Vec::new();
-        tokio::io::copy_buf(&mut BufReader::with_capacity(SYNC_CHUNK_BYTES, &mut input), &mut socket)
+        tokio::io::copy_buf(&mut BufReader::with_capacity(SYNC_CHUNK_BYTES, &mut input), stream.writer())
             .await
             .map_err(broke)?;
-        socket.take(MOST_OUTPUT_BYTES as u64).read_to_end(&mut output).await.map_err(broke)?;
+        stream.0.take(MOST_OUTPUT_BYTES as u64).read_to_end(&mut output).await.map_err(broke)?;
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
@@ -216,7 +241,7 @@ impl Link {
                 stream.write_sync(b"DATA", &chunk[..length]).await?;
             }
             let now = (tapwright_core::Timestamp::now().millis() / 1000) as u32;
-            stream.0.write_all(&[*b"DONE", now.to_le_bytes()].concat()).await?;
+            stream.writer().write_all(&[*b"DONE", now.to_le_bytes()].concat()).await?;
             let (id, length) = (stream.word().await?, stream.0.read_u32_le().await?);
             Ok((id, stream.bytes(length as usize).await?))
         };

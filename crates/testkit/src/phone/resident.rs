@@ -66,11 +66,11 @@ pub(super) async fn run(
         if piece.is_empty() {
             return Ok(Output::default());
         }
+        device.dawdle().await;
         pending.extend(piece);
         while let Some(end) = pending.iter().position(|byte| *byte == b'\n') {
             let request: Value = serde_json::from_slice(&pending[..end]).unwrap_or_default();
             pending.drain(..=end);
-            device.dawdle().await;
             device.state.lock().record.calls.push(request.clone());
             let params = request["params"].as_array().map_or(&[][..], Vec::as_slice);
             let result = match (request["method"].as_str().unwrap_or_default(), params) {

@@ -16,7 +16,7 @@ const TOUCH_SLOP: i32 = 16;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Conditions {
-    /// Each command and each resident call waits this long.
+    /// Each command and each write to the resident process waits this long.
     pub delay_ms: u64,
     /// After input, the screen goes on showing the old picture for this long.
     pub lag_ms: u64,
