@@ -1,6 +1,7 @@
 //! What an agent reads: any device's screen as lines of text, the changes between two screens, and
 //! the refs that name elements. It is pure, and knows no kind of device.
 
+mod around;
 mod diff;
 mod line;
 mod meaning;

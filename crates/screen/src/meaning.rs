@@ -1,20 +1,14 @@
 //! What an element means to whoever read it: its role, its name and the words around it. A "Delete"
 //! button beside "Ann" is not the "Delete" button beside "Bob", even if the page reuses the element.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use compact_str::CompactString;
 
+use crate::around::{Around, MOST_ROW_NODES, Setting, is_heading};
 use crate::outline::Outline;
 use crate::ticking::{only_digits_differ, only_time_passed};
 use crate::{Bounds, Node, States};
-
-/// A container with more nodes than this is a part of the page, not a row or a card.
-pub(crate) const MOST_ROW_NODES: usize = 80;
-const MOST_CARD_LABELS: usize = 12;
-/// How many nodes away to look for a twin or a heading.
-const REACH: usize = 200;
 
 /// What has happened since the caller read an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,16 +38,6 @@ impl Label {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Setting {
-    /// One of several like it, told apart by all of its labels.
-    Row,
-    /// A small container of its own, known by its title.
-    Card,
-    /// Loose on the page, under a heading at most.
-    Open,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Meaning {
     role: CompactString,
@@ -64,120 +48,9 @@ pub(crate) struct Meaning {
     setting: Setting,
     title: Option<Label>,
     labels: Vec<Label>,
+    heads: Vec<Label>,
     values: Vec<CompactString>,
     read_at: Instant,
-}
-
-pub(crate) fn is_row(node: &Node) -> bool {
-    matches!(node.role.as_str(), "row" | "listitem" | "article" | "treeitem")
-}
-
-fn is_landmark(node: &Node) -> bool {
-    let role = node.role.as_str();
-    node.depth == 0 || matches!(role, "main" | "banner" | "navigation" | "contentinfo" | "complementary")
-}
-
-fn is_dialog(node: &Node) -> bool {
-    matches!(node.role.as_str(), "dialog" | "alertdialog")
-}
-
-/// These change by design, and say nothing of what their neighbours are.
-fn is_live(node: &Node) -> bool {
-    matches!(node.role.as_str(), "status" | "alert" | "log" | "timer" | "marquee" | "progressbar")
-}
-
-/// The nodes around one target.
-struct Around<'a> {
-    outline: &'a Outline<'a>,
-    index: usize,
-    /// The target and what is inside it, unless its contents are all that names it.
-    own: Range<usize>,
-}
-
-impl<'a> Around<'a> {
-    fn neighbours(&self, range: Range<usize>) -> impl Iterator<Item = &'a Node> {
-        let mut live_depth = None;
-        let nodes = self.outline.nodes;
-        range.filter(|index| !self.own.contains(index)).map(move |index| &nodes[index]).filter(move |node| {
-            live_depth =
-                live_depth.filter(|&depth| node.depth > depth).or(is_live(node).then_some(node.depth));
-            live_depth.is_none() && node.depth > 0
-        })
-    }
-
-    fn says_something(&self, range: Range<usize>) -> bool {
-        self.neighbours(range).any(|node| !node.name.is_empty() || node.shown_value().is_some())
-    }
-
-    /// The target's containers from the inside out, while they are small.
-    fn containers(&self) -> impl Iterator<Item = Range<usize>> {
-        self.outline.ancestors(self.index).map_while(|above| {
-            let whole = self.outline.screen.subtree_within(above, MOST_ROW_NODES);
-            // A long row still says whose it is at its start.
-            whole.or_else(|| is_row(&self.outline.nodes[above]).then_some(above..above + MOST_ROW_NODES))
-        })
-    }
-
-    fn row(&self) -> Option<Range<usize>> {
-        let nodes = self.outline.nodes;
-        let target = &nodes[self.index];
-        let is_twin = |&other: &usize| nodes[other].name == target.name && nodes[other].role == target.role;
-        let before = (self.index.saturating_sub(REACH)..self.index).rev().find(is_twin);
-        let after = (self.index + 1..nodes.len().min(self.index + REACH)).find(is_twin);
-        if before.is_none() && after.is_none() {
-            let mut rows = self.containers().filter(|range| is_row(&nodes[range.start]));
-            return rows.find(|range| self.says_something(range.clone()));
-        }
-        let between = before.map_or(0, |twin| twin + 1)..after.unwrap_or(nodes.len());
-        let alone =
-            self.containers().take_while(|range| between.start <= range.start && range.end <= between.end);
-        let widest = alone.last().filter(|range| self.says_something(range.clone()));
-        // In a flat list nothing says which side the label is on, so both count.
-        let reach = MOST_ROW_NODES / 4;
-        widest.or(Some(
-            between.start.max(self.index.saturating_sub(reach))..between.end.min(self.index + reach),
-        ))
-    }
-
-    /// The words of a card: its text and links, and not its other controls, which relabel freely.
-    fn words(&self, range: Range<usize>) -> impl Iterator<Item = &'a Node> {
-        let is_word =
-            |node: &&Node| !node.name.is_empty() && (!node.is(States::TARGET) || node.role == "link");
-        self.neighbours(range).filter(is_word)
-    }
-
-    /// The widest container that has a few words, and whether it is less than a part of the page.
-    fn card(&self) -> Option<(Range<usize>, Setting)> {
-        let mut found = None;
-        for range in self.containers() {
-            let (container, words) = (&self.outline.nodes[range.start], self.words(range.clone()).count());
-            if is_dialog(container) {
-                return Some((range, Setting::Card));
-            } else if words > MOST_CARD_LABELS {
-                break;
-            } else if is_landmark(container) {
-                return found.or(Some((range, Setting::Open)));
-            } else if words > 0 {
-                found = Some((range, Setting::Card));
-            }
-        }
-        found
-    }
-
-    fn heading_since(&self, start: usize) -> Option<&'a Node> {
-        let above = &self.outline.nodes[start.max(self.index.saturating_sub(REACH))..self.index];
-        above.iter().rfind(|node| node.role == "heading")
-    }
-
-    fn title(&self, card: Option<Range<usize>>) -> Option<&'a Node> {
-        let nodes = self.outline.nodes;
-        let Some(card) = card else {
-            let mut above = self.outline.ancestors(self.index);
-            return self
-                .heading_since(above.find(|&part| is_landmark(&nodes[part]) || is_dialog(&nodes[part]))?);
-        };
-        self.heading_since(card.start).or_else(|| self.words(card.start..self.index).next())
-    }
 }
 
 impl Meaning {
@@ -201,6 +74,7 @@ impl Meaning {
             setting: Setting::Open,
             title: None,
             labels: Vec::new(),
+            heads: Vec::new(),
             values: Vec::new(),
             read_at: outline.screen.read_at,
         };
@@ -210,11 +84,17 @@ impl Meaning {
             // Scrolling it replaces the words around it, and it is still the same list.
         } else if let Some(row) = contents.or_else(|| around.row()) {
             meaning.setting = Setting::Row;
+            let is_container = row.start == index || outline.ancestors(index).any(|above| above == row.start);
+            let heads: Vec<_> =
+                around.heads(if is_container && row.start > 0 { row.start } else { index }).collect();
+            meaning.title = heads.iter().copied().find(|head| is_heading(head)).map(Label::of);
+            meaning.heads = heads.into_iter().map(Label::of).collect();
             for neighbour in around.neighbours(row) {
                 meaning.labels.extend((!neighbour.name.is_empty()).then(|| Label::of(neighbour)));
                 meaning.values.extend(neighbour.shown_value().map(CompactString::from));
             }
         } else if url.is_none() {
+            meaning.heads = around.heads(index).map(Label::of).collect();
             let card = around.card();
             if let Some((range, setting)) = card.clone() {
                 meaning.setting = setting;
@@ -242,22 +122,37 @@ impl Meaning {
             && match self.setting {
                 Setting::Row => {
                     let values_name_it = self.labels.is_empty() && !self.editable;
-                    self.labels_remain(now) && (self.values == now.values || !unseen && !values_name_it)
+                    let same_values = self.values == now.values || !unseen && !values_name_it;
+                    // With its twins gone, its title may be found in another way.
+                    self.labels_remain(now)
+                        && same_values
+                        && (same_title() || now.says(self.title.as_ref(), elapsed))
                 }
-                // A row's labels include its title, and it becomes a row when a twin appears.
+                // It became a row when a twin appeared.
                 _ if now.setting == Setting::Row => {
-                    self.labels_remain(now) || !unseen && self.title.is_none()
+                    now.says(self.title.as_ref(), elapsed)
+                        && (!unseen || self.labels.iter().all(|it| now.says(Some(it), elapsed)))
                 }
                 Setting::Card => same_title() && (!unseen || self.editable || self.labels_remain(now)),
                 Setting::Open => same_title(),
             }
     }
 
-    /// Whether another element, which the page made anew, is the same thing as this one was.
+    /// Whether another element, which the page made anew, is the same thing as this one was. With no
+    /// element to vouch for it, all that it stands under must read as it did.
     pub fn carries_to(&self, new: &Self, since: Since) -> bool {
+        let elapsed = new.read_at.saturating_duration_since(self.read_at);
         self.bounds == new.bounds
             && (since == Since::OwnInput || self.labels_remain(new))
             && self.holds(new, since)
+            && self.heads.iter().chain(&self.title).all(|was| new.says(Some(was), elapsed))
+    }
+
+    /// Whether an earlier label, if there was one, is anywhere around the element.
+    fn says(&self, was: Option<&Label>, elapsed: Duration) -> bool {
+        was.is_none_or(|was| {
+            self.labels.iter().chain(&self.heads).chain(&self.title).any(|is| was.still(is, elapsed))
+        })
     }
 
     /// Labels may be added, as hovering does, but none may go and a row must start as it did.
@@ -275,7 +170,8 @@ impl Meaning {
     pub fn refresh(&mut self, now: Self) {
         if self.setting == Setting::Row {
             // Its first labels stay, so that text which hovering added may go again.
-            (self.values, self.bounds) = (now.values, now.bounds);
+            (self.values, self.bounds, self.title, self.heads) =
+                (now.values, now.bounds, now.title, now.heads);
         } else {
             *self = now;
         }

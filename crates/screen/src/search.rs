@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::meaning::{MOST_ROW_NODES, is_row};
+use crate::around::{MOST_ROW_NODES, is_row};
 use crate::outline::Outline;
 use crate::{Node, Screen};
 

@@ -88,6 +88,39 @@ fn a_card_that_says_something_else_is_another_card() {
 }
 
 #[test]
+fn equal_rows_under_another_title_are_other_rows() {
+    let month = |key: u64, role, title| {
+        let weeks = format!(
+            "    {key}3 row\n      {key}4 *link 5\n      {key}5 *link 6\n    {key}6 row\n      {key}7 text 12"
+        );
+        format!("{key}0 .\n  {key}1 {role} {title}\n  {key}2 table\n{weeks}")
+    };
+    assert_eq!(follow(&month(1, "text", "Month 12"), &month(2, "text", "Month 12")), Ok(24));
+    assert_eq!(
+        follow(&month(1, "text", "Month 12"), &month(2, "text", "Month 11")),
+        Err(Unresolved::Gone(Key(14)))
+    );
+    assert_eq!(
+        follow(&month(1, "heading", "Invoice 7"), &month(1, "heading", "Invoice 8")),
+        Err(Unresolved::Changed)
+    );
+
+    let (mut refs, _) = read(&screen(&month(1, "text", "Month 12")));
+    let previous = screen(&month(2, "text", "Month 11"));
+    assert!(refs.changes(&previous, None, BUDGET).contains("link \"5\" [e3]"));
+    assert!(refs.resolve("e1".parse().unwrap(), &previous, Since::Nothing).is_err());
+}
+
+#[test]
+fn what_follows_a_card_is_no_part_of_it() {
+    let page = |score| format!("1 .\n  2 .\n    3 text Sure?\n    4 *button OK\n  5 text Score: {score}");
+    assert_eq!(follow(&page(1), &page(70)), Ok(4));
+    let page = |score| format!("1 .\n  2 *textbox\n  3 *textbox\n4 text Score: {score}");
+    let (mut refs, _) = read(&screen(&page(1)));
+    assert!(!refs.changes(&screen(&page(70)), None, BUDGET).contains("textbox"));
+}
+
+#[test]
 fn a_clock_in_a_row_leaves_its_ref_alone() {
     let row = |clock| format!("1 row\n  2 text Ann\n  3 {clock}\n  4 *button Delete");
     assert_eq!(follow(&row("text 12:00:01"), &row("text 12:00:02")), Ok(4));
