@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tapwright_auth::{Identity, Person};
+use tapwright_auth::{Identity, Person, Role};
 use tapwright_core::{DeviceKind, Fault, FaultCode, HolderId, ThreadId};
 use tapwright_net::AllowedHost;
 
@@ -107,6 +107,16 @@ impl Caller {
 }
 
 impl Engine {
+    /// For what concerns the whole machine, and not one organisation.
+    pub fn check_machine_admin(&self, caller: &Caller) -> Result<(), Error> {
+        let is_admin = caller.person().org_id == self.home && caller.person().role >= Role::Admin;
+        if is_admin {
+            Ok(())
+        } else {
+            Err(Error::Forbidden("only an admin of the machine's organisation can do this"))
+        }
+    }
+
     /// A caller under the server's own settings. One for a chat turn, a command or a run holds the
     /// leases that its calls need, until [`Caller::release_leases`].
     pub fn caller(&self, identity: Identity, via: Via) -> Caller {

@@ -122,6 +122,11 @@ impl Engine {
         self.actions.wait().await;
     }
 
+    /// The organisation that this machine belongs to.
+    pub fn home(&self) -> &OrgId {
+        &self.home
+    }
+
     pub fn limits(&self) -> &Limits {
         &self.config.limits
     }

@@ -26,7 +26,7 @@ use crate::App;
 use crate::error::{ApiError, ApiResult};
 use crate::guard::ForeignOrigin;
 use crate::link::Link;
-use crate::sign_in::SIGN_IN_COOKIE;
+use crate::sign_in::cookie_token;
 
 /// A person's sign-in, an API key, or the operator on the private link.
 pub(crate) struct Authed(pub Caller);
@@ -49,7 +49,7 @@ impl FromRequestParts<App> for Authed {
         let cookies = CookieJar::from_headers(&parts.headers);
         let may_use_cookie = !parts.headers.contains_key(header::AUTHORIZATION)
             && parts.extensions.get::<ForeignOrigin>().is_none();
-        let cookie = cookies.get(SIGN_IN_COOKIE).filter(|_| may_use_cookie).map(|cookie| cookie.value());
+        let cookie = cookie_token(app, &cookies).filter(|_| may_use_cookie);
         let Some(secret) = bearer(&parts.headers).or(cookie) else {
             let message = "sign in, or send `Authorization: Bearer KEY`; `tapwright key create` makes a key";
             return Err(ApiError::numbered(RestCode::Unauthenticated, message));
@@ -170,6 +170,7 @@ with_our_errors!(Path, Query);
 
 /// The `{id}` of a path.
 #[derive(serde::Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub(crate) struct Id<T> {
     pub id: T,
 }

@@ -55,6 +55,8 @@ pub struct Shared {
     auth: Auth,
     pub copilot: Copilot,
     rates: rate::Rates,
+    /// Differs between installations, which would otherwise overwrite each other's on one host.
+    cookie_name: String,
     /// Cancelled when the server begins to stop, so that long answers end.
     stopping: CancellationToken,
 }
@@ -75,7 +77,16 @@ impl App {
         copilot: Copilot,
         stopping: CancellationToken,
     ) -> Self {
-        Self(Arc::new(Shared { config, engine, auth, copilot, rates: rate::Rates::default(), stopping }))
+        let cookie_name = format!("tapwright_{}", engine.home());
+        Self(Arc::new(Shared {
+            cookie_name,
+            config,
+            engine,
+            auth,
+            copilot,
+            rates: rate::Rates::default(),
+            stopping,
+        }))
     }
 
     /// The routes for the network, and the same ones for the operator's private link.
@@ -99,6 +110,11 @@ impl App {
 }
 
 impl Config {
+    /// Whether people reach the server directly, and so perhaps by several names.
+    fn is_local(&self) -> bool {
+        self.public_url.scheme() == "http" && self.public_url.domain().is_none_or(|name| name == "localhost")
+    }
+
     /// The public address, with no slash at its end.
     fn origin(&self) -> String {
         self.public_url.origin().ascii_serialization()

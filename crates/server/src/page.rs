@@ -25,7 +25,13 @@ impl Page {
     }
 
     pub fn problem(status: StatusCode, title: &str, explanation: impl AsRef<str>) -> Self {
-        Self { status, ..Self::new(title, html! { p role="alert" { (sentence(explanation.as_ref())) } }) }
+        Self {
+            status,
+            ..Self::new(
+                title,
+                html! { p role="alert" { (sentence(explanation.as_ref())) } p { a href="/" { "Go to Tapwright" } } },
+            )
+        }
     }
 }
 

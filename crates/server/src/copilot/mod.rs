@@ -19,7 +19,6 @@ use serde_json::{Map, Value};
 use tapwright_agent::{
     Allowance, ChatRequest, CommandAnswer, CommandQuestion, CommandRequest, CommandResult, Error, EventStream,
 };
-use tapwright_auth::Role;
 
 use crate::App;
 use crate::error::{ApiError, ApiResult};
@@ -147,8 +146,6 @@ async fn allowance(State(app): State<App>, Authed(caller): Authed) -> ApiResult<
 }
 
 async fn metrics(State(app): State<App>, Authed(caller): Authed) -> ApiResult<String> {
-    if caller.person().role < Role::Admin {
-        return Err(ApiError::forbidden("metrics need an admin's key"));
-    }
+    app.engine.check_machine_admin(&caller)?;
     Ok(app.copilot.metrics())
 }

@@ -18,7 +18,7 @@ use super::is_our_resource;
 use crate::App;
 use crate::extract::Query;
 use crate::page::{Page, PageResult};
-use crate::sign_in::{self, SIGN_IN_COOKIE};
+use crate::sign_in;
 
 #[derive(Deserialize)]
 pub(super) struct Asked {
@@ -54,6 +54,12 @@ impl Authorization {
         let redirect = resolve_redirect(&client.redirect_uris, asked.redirect_uri.as_deref());
         let redirect = redirect
             .ok_or_else(|| cannot_connect("It asked to send you to an address that it did not register"))?;
+        let gets_cookie = sign_in::COOKIE_PATHS.iter().any(|path| redirect.path().starts_with(path));
+        if gets_cookie && redirect.host() == app.config.public_url.host() {
+            return Err(cannot_connect(
+                "It asked to send you to an address that would be given your sign-in",
+            ));
+        }
         Ok(Self { client, redirect, asked })
     }
 
@@ -111,7 +117,11 @@ impl Authorization {
                     input type="checkbox" name="scope" value="mcp:write" disabled[!identity.may_write()];
                     "Also let it act: tap, type and open pages in your accounts (" code { "mcp:write" } ")"
                 }
-                @if !identity.may_write() { small { "As a viewer, you cannot let a client act." } }
+                @if identity.may_write() {
+                    small { "Without this it can only watch, and cannot open a page or an app." }
+                } @else {
+                    small { "As a viewer, you cannot let a client act." }
+                }
                 small { "You will be sent to " b { (place) } ". Allow this only if you started it there." }
                 div.buttons {
                     button name="decision" value="deny" { "Deny" }
@@ -124,8 +134,8 @@ impl Authorization {
 }
 
 /// Proves that a decision came from our own page, which alone can know this.
-fn form_token(cookies: &CookieJar) -> String {
-    let sign_in = cookies.get(SIGN_IN_COOKIE).map(|cookie| cookie.value()).unwrap_or_default();
+fn form_token(app: &App, cookies: &CookieJar) -> String {
+    let sign_in = sign_in::cookie_token(app, cookies).unwrap_or_default();
     hex::encode(Sha256::digest(format!("consent {sign_in}")))
 }
 
@@ -137,7 +147,7 @@ pub(super) async fn ask(
 ) -> PageResult {
     let request = Authorization::find(&app, asked).await?;
     Ok(match (sign_in::current(&app, &cookies).await?, request.challenge(&app)) {
-        (Some(identity), Ok(_)) => request.page(&identity, &form_token(&cookies)).into_response(),
+        (Some(identity), Ok(_)) => request.page(&identity, &form_token(&app, &cookies)).into_response(),
         (Some(_), Err(refusal)) => request.answer(&app, Err(refusal)),
         (None, Ok(_)) => {
             Redirect::to(&sign_in::then_to("/login", uri.path_and_query().map_or("/", |it| it.as_str())))
@@ -167,7 +177,7 @@ pub(super) async fn decide(
 ) -> PageResult {
     let request = Authorization::find(&app, asked).await?;
     let identity =
-        sign_in::current(&app, &cookies).await?.filter(|_| form.form_token == form_token(&cookies));
+        sign_in::current(&app, &cookies).await?.filter(|_| form.form_token == form_token(&app, &cookies));
     let stale = || {
         Page::problem(
             StatusCode::FORBIDDEN,

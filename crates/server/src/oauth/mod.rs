@@ -33,12 +33,12 @@ pub(crate) fn routes() -> Router<App> {
 /// Clients insist that the resource is the very address they were given, and people type `localhost`
 /// for `127.0.0.1`. The guard has checked that the host is ours.
 fn resource_origin(app: &App, headers: &HeaderMap) -> String {
-    let is_local = app.config.public_url.scheme() == "http"
-        && app.config.public_url.domain().is_none_or(|name| name == "localhost");
     let asked = headers
         .get(header::HOST)
         .and_then(|host| Url::parse(&format!("http://{}", host.to_str().ok()?)).ok());
-    asked.filter(|_| is_local).map_or_else(|| app.config.origin(), |url| url.origin().ascii_serialization())
+    asked
+        .filter(|_| app.config.is_local())
+        .map_or_else(|| app.config.origin(), |url| url.origin().ascii_serialization())
 }
 
 /// Whether a request's `resource` is this server. Tokens work nowhere else, so none needs recording.

@@ -6,7 +6,6 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, NoContent};
-use axum_extra::extract::CookieJar;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tapwright_auth::Role;
@@ -15,7 +14,7 @@ use tapwright_core::PersonId;
 use crate::App;
 use crate::error::ApiResult;
 use crate::extract::{Authed, Body, SignedIn};
-use crate::sign_in::{SIGN_IN_COOKIE, by_password, cookie, signed_in, throttled};
+use crate::sign_in::{SetCookies, by_password, sign_in_cookies, throttled};
 use crate::source::Source;
 
 pub(super) fn routes() -> ApiRouter<App> {
@@ -81,16 +80,16 @@ async fn log_in(
 ) -> ApiResult<NoApi<impl IntoResponse>> {
     let token = by_password(&app, source, &login.email, login.password).await?;
     Ok(NoApi(match login.bearer {
-        true => (CookieJar::new(), Json(Token { token: Some(token) })),
-        false => (signed_in(&app, token), Json(Token { token: None })),
+        true => (None, Json(Token { token: Some(token) })),
+        false => (Some(sign_in_cookies(&app, Some(&token))), Json(Token { token: None })),
     }))
 }
 
-type SignedOut = ApiResult<NoApi<(CookieJar, NoContent)>>;
+type SignedOut = ApiResult<NoApi<(SetCookies, NoContent)>>;
 
 async fn sign_out(app: App, SignedIn(caller): SignedIn, everywhere: bool) -> SignedOut {
     app.auth.sign_out(&caller.identity, everywhere).await?;
-    Ok(NoApi((CookieJar::new().add(cookie(&app, SIGN_IN_COOKIE, String::new(), 0)), NoContent)))
+    Ok(NoApi((sign_in_cookies(&app, None), NoContent)))
 }
 
 async fn log_out(State(app): State<App>, caller: SignedIn) -> SignedOut {

@@ -4,8 +4,8 @@ mod pages;
 mod provider;
 
 use axum::Router;
-use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::http::{HeaderName, StatusCode, header};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
@@ -19,7 +19,9 @@ use crate::App;
 use crate::error::{ApiError, ApiResult};
 use crate::source::Source;
 
-pub(crate) const SIGN_IN_COOKIE: &str = "tapwright_sign_in";
+/// Cookies go to every port of a host, so on one's own machine a cookie for `/` would reach each dev
+/// server and each OAuth client's callback. Ours goes only to the paths that read it.
+pub(crate) const COOKIE_PATHS: [&str; 2] = ["/v1", "/api/mcp/oauth"];
 /// A minute's worth from one address, for all emails and registrations together.
 pub(crate) const MOST_FROM_A_STRANGER: u64 = 120;
 
@@ -45,33 +47,48 @@ pub(crate) fn then_to(path: &str, next: &str) -> String {
 }
 
 /// A cookie that scripts cannot read and other sites cannot send with a form. With no time, it is deleted.
-pub(crate) fn cookie(app: &App, name: &'static str, value: String, ttl_ms: u64) -> Cookie<'static> {
+fn set_cookie(app: &App, name: &str, path: &str, value: &str, ttl_ms: u64) -> (HeaderName, String) {
     let lifetime = std::time::Duration::from_millis(ttl_ms).try_into().unwrap_or_default();
-    let cookie = Cookie::build((name, value)).path("/").http_only(true).same_site(SameSite::Lax);
-    cookie.secure(app.config.public_url.scheme() == "https").max_age(lifetime).build()
+    let cookie = Cookie::build((name, value)).path(path).http_only(true).same_site(SameSite::Lax);
+    (
+        header::SET_COOKIE,
+        cookie.secure(app.config.public_url.scheme() == "https").max_age(lifetime).to_string(),
+    )
 }
 
-pub(crate) fn signed_in(app: &App, token: String) -> CookieJar {
-    CookieJar::new().add(cookie(app, SIGN_IN_COOKIE, token, app.engine.limits().sign_in_ttl_ms))
+pub(crate) type SetCookies = AppendHeaders<Vec<(HeaderName, String)>>;
+
+/// Signs the browser in or, with no token, out.
+pub(crate) fn sign_in_cookies(app: &App, token: Option<&str>) -> SetCookies {
+    let ttl_ms = token.map_or(0, |_| app.engine.limits().sign_in_ttl_ms);
+    AppendHeaders(
+        COOKIE_PATHS
+            .map(|path| set_cookie(app, &app.cookie_name, path, token.unwrap_or_default(), ttl_ms))
+            .into(),
+    )
+}
+
+pub(crate) fn cookie_token<'a>(app: &App, cookies: &'a CookieJar) -> Option<&'a str> {
+    cookies.get(&app.cookie_name).map(Cookie::value)
 }
 
 /// Who the browser is signed in as.
 pub(crate) async fn current(app: &App, cookies: &CookieJar) -> ApiResult<Option<Identity>> {
-    let Some(cookie) = cookies.get(SIGN_IN_COOKIE) else { return Ok(None) };
-    Ok(app.auth.identify(cookie.value()).await?.filter(|identity| matches!(identity.proof, Proof::SignIn(_))))
+    let Some(token) = cookie_token(app, cookies) else { return Ok(None) };
+    Ok(app.auth.identify(token).await?.filter(|identity| matches!(identity.proof, Proof::SignIn(_))))
 }
 
-/// Sends the browser on, but never to another site.
-fn go_on(app: &App, next: &str) -> Redirect {
+/// Where a request asks to go on to, but never another site.
+fn own_path(app: &App, next: &str) -> String {
     let own =
         app.config.public_url.join(next).ok().filter(|url| url.origin() == app.config.public_url.origin());
     let path =
         own.as_ref().map(|url| &url[url::Position::BeforePath..]).filter(|path| !path.starts_with("//"));
-    Redirect::to(path.unwrap_or("/"))
+    path.unwrap_or("/").into()
 }
 
 fn enter(app: &App, token: String, next: &str) -> Response {
-    (signed_in(app, token), go_on(app, next)).into_response()
+    (sign_in_cookies(app, Some(&token)), Redirect::to(&own_path(app, next))).into_response()
 }
 
 /// Runs a check of `email`'s password, unless too many from this source have just failed.

@@ -4,11 +4,10 @@ use axum::Form;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect};
-use axum_extra::extract::CookieJar;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{by_password, current, enter, go_on, then_to};
+use super::{by_password, enter, own_path, then_to};
 use crate::App;
 use crate::error::ApiError;
 use crate::extract::Query;
@@ -42,24 +41,20 @@ fn form(title: &str, problem: Option<ApiError>, fields: Markup, below: Markup) -
 
 fn login_form(app: &App, next: &str, email: &str, problem: Option<ApiError>) -> Page {
     let fields = html! {
-        label { "Email" input name="email" value=(email) inputmode="email" autocomplete="username" required autofocus; }
-        label { "Password" input name="password" type="password" autocomplete="current-password" required; }
+        label { "Email" input name="email" value=(email) inputmode="email" autocomplete="username" required autofocus[email.is_empty()]; }
+        label { "Password" input name="password" type="password" autocomplete="current-password" required autofocus[!email.is_empty()]; }
         div.buttons { button.main { "Sign in" } }
     };
     let below = html! {
         @if app.config.identity_provider.is_some() {
             p { a href=(then_to("/login/sso", next)) { "Sign in with single sign-on" } }
         }
-        small { "No password? Run " code { "tapwright login-link" } " on the server, open its link in this browser, and reload this page." }
+        small { "No password? Run " code { "tapwright login-link" } " on the server, open its link in this browser, and then " a href=(own_path(app, next)) { "go on" } "." }
     };
     form("Sign in", problem, fields, below)
 }
 
-pub(super) async fn show_login(
-    State(app): State<App>,
-    cookies: CookieJar,
-    Query(visit): Query<Visit>,
-) -> PageResult {
+pub(super) async fn show_login(State(app): State<App>, Query(visit): Query<Visit>) -> PageResult {
     if let Some(link) = &visit.token {
         // The console explains a spent link, or lets in someone who is signed in already.
         let spent = || Redirect::to("/?link=spent").into_response();
@@ -69,10 +64,7 @@ pub(super) async fn show_login(
             .await?
             .map_or_else(spent, |token| enter(&app, token, &visit.next)));
     }
-    Ok(match current(&app, &cookies).await? {
-        Some(_) => go_on(&app, &visit.next).into_response(),
-        None => login_form(&app, &visit.next, "", None).into_response(),
-    })
+    Ok(login_form(&app, &visit.next, "", None).into_response())
 }
 
 pub(super) async fn log_in(
@@ -102,6 +94,7 @@ async fn invitation_form(app: &App, visit: &Visit, problem: Option<ApiError>) ->
     let fields = html! {
         label { "Email" input value=(person.email) autocomplete="username" readonly; }
         label { "Password" input name="password" type="password" autocomplete="new-password" minlength="8" required autofocus; }
+        small { "At least 8 characters." }
         div.buttons { button.main { "Set password and sign in" } }
     };
     Ok(form("Choose a password", problem, fields, html! {}))

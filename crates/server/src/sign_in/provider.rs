@@ -4,8 +4,8 @@ use std::error::Error;
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum_extra::extract::CookieJar;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -18,7 +18,7 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 
 use super::pages::Visit;
-use super::{cookie, enter};
+use super::{enter, set_cookie, then_to};
 use crate::App;
 use crate::extract::Query;
 use crate::page::{Page, PageResult};
@@ -116,7 +116,17 @@ fn provider_failed(error: Failure) -> Page {
     )
 }
 
-pub(super) async fn depart(State(app): State<App>, Query(visit): Query<Visit>) -> PageResult {
+pub(super) async fn depart(
+    State(app): State<App>,
+    headers: HeaderMap,
+    Query(visit): Query<Visit>,
+) -> PageResult {
+    // The provider sends people back to the public name, and a cookie set under another would not follow.
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    if app.config.is_local() && host != app.config.public_url.authority() {
+        return Ok(Redirect::to(&then_to(&format!("{}/login/sso", app.config.origin()), &visit.next))
+            .into_response());
+    }
     let client = provider(&app)?.client(&app).await.map_err(provider_failed)?;
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
     let request = client.authorize_url(
@@ -128,7 +138,7 @@ pub(super) async fn depart(State(app): State<App>, Query(visit): Query<Visit>) -
         request.add_scope(Scope::new("email".into())).set_pkce_challenge(challenge).url();
     let trip = BASE64_URL_SAFE_NO_PAD
         .encode(serde_json::json!(Trip { state, nonce, verifier, next: visit.next }).to_string());
-    Ok((CookieJar::new().add(cookie(&app, TRIP_COOKIE, trip, TRIP_TTL_MS)), Redirect::to(url.as_str()))
+    Ok(([set_cookie(&app, TRIP_COOKIE, CALLBACK_PATH, &trip, TRIP_TTL_MS)], Redirect::to(url.as_str()))
         .into_response())
 }
 
@@ -178,6 +188,6 @@ pub(super) async fn arrive(
         )
     };
     let token = app.auth.sign_in_by_verified_email(&email).await?.ok_or_else(unknown)?;
-    Ok((CookieJar::new().add(cookie(&app, TRIP_COOKIE, String::new(), 0)), enter(&app, token, &next))
-        .into_response())
+    let forget = AppendHeaders([set_cookie(&app, TRIP_COOKIE, CALLBACK_PATH, "", 0)]);
+    Ok((forget, enter(&app, token, &next)).into_response())
 }

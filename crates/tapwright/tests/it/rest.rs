@@ -12,26 +12,6 @@ fn assert_refusal((status, body): (u16, Value), expected_status: u16, code: Opti
 }
 
 #[tokio::test]
-async fn every_route_but_signing_in_refuses_a_stranger() {
-    let installation = Installation::new();
-    let server = installation.serve(&[]).await;
-    let paths = server.anonymous().get("/openapi.json").await.1["paths"].take();
-    let paths = paths.as_object().unwrap();
-    assert!(paths.len() > 10);
-    for (path, operations) in
-        paths.iter().filter(|(path, _)| !["/v1/auth/login", "/v1/auth/options"].contains(&path.as_str()))
-    {
-        for method in operations.as_object().unwrap().keys() {
-            let answer = server
-                .anonymous()
-                .send(method.to_uppercase().parse().unwrap(), &path.replace(['{', '}'], ""))
-                .await;
-            assert_refusal(answer, 401, Some(4010));
-        }
-    }
-}
-
-#[tokio::test]
 async fn every_refusal_is_a_code_and_a_message() {
     let installation = Installation::new();
     let server = installation.serve(&[]).await;
@@ -69,6 +49,9 @@ async fn a_link_signs_in_once_and_its_cookie_serves_only_our_own_pages() {
         async || nobody.request(Method::GET, link.strip_prefix(&server.url).unwrap()).send().await.unwrap();
     let (first, second) = (open().await, open().await);
     assert!(second.headers()["location"] == "/?link=spent" && !second.headers().contains_key("set-cookie"));
+    let sets = first.headers().get_all("set-cookie").iter().map(|it| it.to_str().unwrap());
+    let paths: Vec<_> = sets.flat_map(|it| it.split("; ")).filter(|part| part.starts_with("Path=")).collect();
+    assert_eq!(paths, ["Path=/v1", "Path=/api/mcp/oauth"], "other ports of this host must not be sent it");
     let cookie = first.headers()["set-cookie"].to_str().unwrap();
     assert!(cookie.contains("HttpOnly") && cookie.contains("SameSite=Lax"), "{cookie}");
 

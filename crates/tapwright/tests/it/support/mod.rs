@@ -1,6 +1,7 @@
 //! An installation in a scratch folder, and its processes.
 
 mod answer;
+pub mod oauth;
 mod server;
 mod stdio;
 mod visit;
@@ -13,7 +14,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 pub use self::answer::Answer;
-pub use self::server::Api;
+pub use self::server::{Api, Server};
 pub use self::visit::Visit;
 
 const PATIENCE: Duration = Duration::from_secs(60);

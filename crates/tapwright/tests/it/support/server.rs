@@ -4,7 +4,7 @@ use reqwest::{Method, RequestBuilder};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::Child;
+use tokio::process::{Child, Command};
 
 use super::{Answer, Installation};
 
@@ -17,14 +17,7 @@ pub struct Server {
 
 impl Installation {
     pub async fn serve(&self, flags: &[&str]) -> Server {
-        let mut child = self.command(&["serve", "--listen", "127.0.0.1:0"]).args(flags).spawn().unwrap();
-        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-        let first = lines.next_line().await.unwrap().expect("the server starts");
-        let mut welcome = String::new();
-        while !welcome.contains("Chat ") {
-            welcome += &(lines.next_line().await.unwrap().unwrap() + "\n");
-        }
-        Server { url: first.strip_prefix("Listening on ").unwrap().into(), welcome, child }
+        Server::start(self.command(&["serve", "--listen", "127.0.0.1:0"]).args(flags)).await
     }
 
     /// A new key for the owner, or as `flags` say.
@@ -40,12 +33,28 @@ impl Installation {
 }
 
 impl Server {
+    pub async fn start(command: &mut Command) -> Self {
+        let mut child = command.spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let first = lines.next_line().await.unwrap().expect("the server starts");
+        let mut welcome = String::new();
+        while !welcome.contains("Chat ") {
+            welcome += &(lines.next_line().await.unwrap().unwrap() + "\n");
+        }
+        Self { url: first.strip_prefix("Listening on ").unwrap().into(), welcome, child }
+    }
+
     pub fn with_token(&self, token: &str) -> Api {
         let client = reqwest::Client::builder()
             .tls_certs_only([])
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none());
-        Api { client: client.build().unwrap(), url: self.url.clone(), token: token.into() }
+        Api {
+            client: client.build().unwrap(),
+            url: self.url.clone(),
+            token: token.into(),
+            cookie: String::new(),
+        }
     }
 
     pub fn anonymous(&self) -> Api {
@@ -63,6 +72,8 @@ pub struct Api {
     client: reqwest::Client,
     url: String,
     pub token: String,
+    /// The same token as a browser would send it, if it is a sign-in's.
+    pub cookie: String,
 }
 
 impl Api {
