@@ -26,7 +26,7 @@ export enum Hint {
   Scroll = 32,
   /** It listens for everything, on behalf of its descendants, as a framework's root does. */
   Delegates = 64,
-  /** The page reacts to layout, and so only at the next frame. */
+  /** The page observes its size or its visibility. */
   Observes = 128,
   ShadowRoot = 256,
   Restyled = 512,

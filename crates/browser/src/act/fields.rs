@@ -20,7 +20,7 @@ enum Step {
     Settle,
     Click,
     Pick,
-    Type { text: String, keyed: usize, secret: bool },
+    Type { text: String, manner: keys::Manner, secret: bool },
     Spread { fields: Vec<CodeBox> },
 }
 
@@ -120,11 +120,11 @@ impl Visit {
                     .map(|()| choice)
                     .map_err(|cause| after("The list was opened", cause))
             }
-            Step::Type { text, keyed, secret } => {
+            Step::Type { text, manner, secret } => {
                 if secret {
                     self.link.state.lock().logs.hide(&text);
                 }
-                self.send_keys(keys::typing(&text, keyed)).await?;
+                self.send_keys(keys::typing(&text, manner)).await?;
                 Ok(Set { touched: true, secret, chosen: false })
             }
             Step::Spread { fields } => {

@@ -1,5 +1,6 @@
 //! Key presses, as a US keyboard makes them.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tapwright_core::{Fault, FaultCode};
 use tapwright_device::{Cause, Chord, Landed, Modifiers};
@@ -48,6 +49,7 @@ const PUNCTUATION: [(char, char, &str, u8); 12] = [
     (']', '}', "BracketRight", 221),
     ('\'', '"', "Quote", 222),
 ];
+const INSERT: &str = "Input.insertText";
 const SHIFTED_DIGITS: &str = ")!@#$%^&*(";
 
 struct KeyCap {
@@ -114,18 +116,25 @@ pub fn press(name: &str) -> Vec<Command> {
     KeyCap::named(name).into_iter().flat_map(|cap| cap.pressed(Modifiers::default())).collect()
 }
 
-/// Replaces the selection with `text`, whose last `keyed` characters go as key presses.
-pub fn typing(text: &str, keyed: usize) -> Vec<Command> {
-    let split = text.char_indices().rev().take(keyed).take_while(|(_, letter)| !letter.is_control()).last();
-    let (pasted, typed) = text.split_at(split.map_or(text.len(), |(at, _)| at));
-    let mut commands = match (pasted, typed) {
-        ("", "") => press("backspace"),
-        ("", _) => Vec::new(),
-        _ => vec![("Input.insertText", json!({"text": pasted}))],
-    };
-    commands
-        .extend(typed.chars().flat_map(|letter| KeyCap::typing(letter, false).pressed(Modifiers::default())));
-    commands
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Manner {
+    Keyed,
+    /// At once, and then the last key is let go, which is what validators and searches listen for.
+    Released,
+    Pasted,
+}
+
+/// Replaces the selection with `text`.
+pub fn typing(text: &str, manner: Manner) -> Vec<Command> {
+    let pressed = |letter| KeyCap::typing(letter, false).pressed(Modifiers::default());
+    let Some(last) = text.chars().next_back() else { return press("backspace") };
+    if manner == Manner::Keyed && !text.contains(char::is_control) {
+        return text.chars().flat_map(pressed).collect();
+    }
+    let [_, release] = pressed(last);
+    let release = (manner != Manner::Pasted && !last.is_control()).then_some(release);
+    [(INSERT, json!({"text": text}))].into_iter().chain(release).collect()
 }
 
 fn cap_of(chord: &Chord) -> Result<KeyCap, Fault> {
@@ -148,7 +157,8 @@ impl Visit {
     /// Sends keys to a guard that is armed for them.
     pub(super) async fn send_keys(&self, commands: Vec<Command>) -> Result<(), Cause> {
         self.forget_proof();
-        let (is_one_event, is_one_key) = (commands.len() == 1, commands.len() <= 2);
+        let is_one_event = commands.first().is_some_and(|(method, _)| *method == INSERT);
+        let is_one_key = commands.len() <= 2;
         let sent = self.dispatch(commands).await;
         if is_one_event && self.proof().began {
             self.link.state.lock().proof.landed = true;

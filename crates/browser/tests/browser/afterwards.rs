@@ -33,15 +33,15 @@ async fn the_answer_waits_for_what_the_click_caused_and_not_for_the_page_s_own_w
         "import('/module').then(done)",
         "indexedDB.open('shop').onsuccess = done",
         "out.style.transition = 'opacity .2s'; out.ontransitionend = done; out.style.opacity = .5",
+        "out.style.width = '200px'",
         "(function again() { setTimeout(again, 100) })(); setInterval(() => 0, 10); done()",
     ];
     let button = |(at, cause)| {
-        format!(
-            "<button onclick=\"const done = () => out.innerText = 'Result {at}'; {cause}\">Cause {at}</button>"
-        )
+        format!("<button onclick=\"done = () => out.innerText = 'Result {at}'; {cause}\">Cause {at}</button>")
     };
     let buttons: String = causes.iter().enumerate().map(button).collect();
-    rig.open(&format!("{buttons}<p id=out>Nothing</p>{BUSY_BY_ITSELF}")).await;
+    rig.open(&format!("{buttons}<p id=out>Nothing</p>{BUSY_BY_ITSELF}
+        <script>new ResizeObserver(([it]) => it.contentRect.width === 200 && setTimeout(done, 50)).observe(out)</script>")).await;
     for at in 0..causes.len() {
         rig.tap(&format!("Cause {at}"))
             .await

@@ -2,7 +2,7 @@
 // leaves out what the page was doing anyway.
 
 import { Say } from "../channel";
-import { type Anything, apply, type Call, hear, listen, say, wrap, wrapSetter } from "./natives";
+import { type Anything, apply, type Call, construct, hear, listen, say, wrap, wrapSetter } from "./natives";
 
 /** A chain longer than these is the page polling or animating. */
 const MOST_TIMERS = 3;
@@ -32,6 +32,8 @@ const { then } = Promise.prototype;
 let epoch = 0;
 let loading = document.readyState !== "complete";
 let outstanding = 0;
+/** From the first event of an action until the page has settled. */
+let action: Cause | null = null;
 /** Outlasts the callback that set it, so that what follows an `await` inherits it. */
 let running: Cause | null = null;
 /** The last cause, until the page is idle. Queued messages adopt it, as React's renders need. */
@@ -142,6 +144,24 @@ function endsWith(target: EventTarget, success: string, failure: string): void {
   listen(target, failure, resume);
 }
 
+function wrapXhr(): void {
+  const resumers = new WeakMap<object, () => void>();
+  const [resumerOf, setResumer] = [resumers.get.bind(resumers), resumers.set.bind(resumers)];
+  window.XMLHttpRequest = new Proxy(XMLHttpRequest, {
+    construct(native, parts, kind): XMLHttpRequest {
+      const request: XMLHttpRequest = construct(native, parts, kind);
+      // Only a listener that is added here runs before the page's own.
+      listen(request, "readystatechange", () => request.readyState === 4 && resumerOf(request)?.());
+      return request;
+    },
+  });
+  wrap(XMLHttpRequest.prototype, "send", (native, request: XMLHttpRequest, parts) => {
+    apply(native, request, parts);
+    // A synchronous request has ended by now.
+    if (request.readyState === 1) setResumer(request, step());
+  });
+}
+
 function wrapRequests(): void {
   wrap(window, "fetch", promised(1));
   wrap(Response.prototype, "json text blob arrayBuffer bytes formData", promised(0));
@@ -152,18 +172,7 @@ function wrapRequests(): void {
     "digest encrypt decrypt sign importKey deriveKey deriveBits",
     promised(1),
   );
-  wrap(XMLHttpRequest.prototype, "send", (native, request: XMLHttpRequest, parts) => {
-    const resume = step();
-    // The page's handlers were added first and so run first; `progress` comes just before them.
-    const cause = blamed();
-    listen(request, "progress", () => enter(cause && { ...cause, steps: cause.steps + 1 }));
-    listen(request, "loadend", resume);
-    try {
-      return apply(native, request, parts);
-    } finally {
-      if (request.readyState !== 1) resume();
-    }
-  });
+  wrapXhr();
   wrap(FileReader.prototype, "readAsText readAsDataURL readAsArrayBuffer", (native, reader, parts) => {
     apply(native, reader, parts);
     endsWith(reader, "load", "loadend");
@@ -192,12 +201,31 @@ function adoptLingering(): void {
   running = lingering;
 }
 
+/** Nothing links an observer's call to its cause, so one that comes during an action counts as the action's. */
+function wrapObserver(name: "ResizeObserver" | "IntersectionObserver"): void {
+  const observer = new Proxy(window[name], {
+    construct(native, parts, kind): object {
+      const callback = parts[0];
+      if (typeof callback !== "function") return construct(native, parts, kind);
+      parts[0] = function (this: unknown, ...given: unknown[]): unknown {
+        // One timer is left to it, so that an observer which keeps firing cannot start chains.
+        enter(action && { ...action, timers: MOST_TIMERS - 1 });
+        return apply(callback, this, given);
+      };
+      return construct(native, parts, kind);
+    },
+  });
+  Object.assign(window, { [name]: observer });
+}
+
 export function installCauses(): void {
   wrapScheduler("setTimeout", "clearTimeout", (parts) => +parts[1] || 0);
   wrapScheduler("setInterval", "clearInterval", () => Infinity);
   wrapScheduler("requestAnimationFrame", "cancelAnimationFrame", () => 0);
   wrapRequests();
   wrapMessages();
+  wrapObserver("ResizeObserver");
+  wrapObserver("IntersectionObserver");
   listen(window, "load", () => {
     // Waiting for idleness means waiting for the first paint, which only queued messages are worth.
     if (loading && messagePosted) enter(LOAD);
@@ -206,8 +234,11 @@ export function installCauses(): void {
   hear(Say.Forget, () => {
     epoch += 1;
     outstanding = 0;
-    running = lingering = null;
+    running = lingering = action = null;
     loading = messagePosted = false;
   });
-  hear(Say.Blame, () => enter({ epoch, timers: 0, steps: 0 }));
+  hear(Say.Blame, () => {
+    action = { epoch, timers: 0, steps: 0 };
+    enter(action);
+  });
 }

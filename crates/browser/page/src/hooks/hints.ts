@@ -82,7 +82,7 @@ export function installHints(): void {
   const parsed = after(() => hint(page, Hint.Parsed));
   wrap(Element.prototype, "setHTMLUnsafe", parsed);
   wrap(ShadowRoot.prototype, "setHTMLUnsafe", parsed);
-  const observes = after(() => hint(page, Hint.Observes));
+  const observes = after((_observer, parts) => hint(parts[0], Hint.Observes));
   wrap(IntersectionObserver.prototype, "observe", observes);
   wrap(ResizeObserver.prototype, "observe", observes);
   wrap(CSSStyleSheet.prototype, "insertRule deleteRule replace replaceSync", after(hintRestyled));

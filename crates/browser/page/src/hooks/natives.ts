@@ -7,7 +7,7 @@ import { HANDSHAKE, type Say } from "../channel";
 export type Anything = any;
 export type Call = (...parts: Anything[]) => Anything;
 
-export const { apply } = Reflect;
+export const { apply, construct } = Reflect;
 const { addEventListener, dispatchEvent } = EventTarget.prototype;
 const NativeEvent = Event;
 const channel = new EventTarget();

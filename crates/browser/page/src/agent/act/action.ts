@@ -4,6 +4,7 @@ import { Say } from "../../channel";
 import { tell } from "../link";
 import { Refusal } from "../refusal";
 import { changes } from "../see/changes";
+import { observedHaveMoved } from "../see/observed";
 import { noteDisturbance } from "../see/ticking";
 import { type Target, targetOf } from "./context";
 
@@ -45,6 +46,7 @@ export function join({ id, until }: Order): void {
       aimedAt: null,
     });
     action.targets.clear();
+    observedHaveMoved();
     tell(Say.Forget);
   }
   if (isLate())

@@ -22,11 +22,13 @@ interface Field {
   value: string;
 }
 
+/** As `Manner` in the driver. */
+type Manner = "keyed" | "released" | "pasted";
+
 /** What the driver must do to finish a field. */
 type Step =
   | { do: "nothing" | "settle" | "click" | "pick" }
-  /** The last `keyed` characters go as key presses. */
-  | { do: "type"; text: string; keyed: number; secret: boolean }
+  | { do: "type"; text: string; manner: Manner; secret: boolean }
   | { do: "spread"; fields: Field[] };
 
 export interface Reading {
@@ -71,15 +73,17 @@ export function checkFields({ fields }: { fields: Field[] }): { at: number; refu
   return null;
 }
 
-/** Masks and suggestion lists listen for keys. Where nothing does, keys would only cost time. */
-function keyedCount(field: Element, text: string): number {
-  const listens = (element: Element | null): boolean =>
-    element !== null &&
-    ((hintsOf(element) & (Hint.Keys | Hint.Delegates)) === Hint.Keys ||
-      element.matches("[onkeydown], [onkeypress], [onkeyup]"));
-  const isMasked = listens(field) || listens(field.parentElement);
-  if (isMasked && text.length <= MOST_KEYED_CHARS && !text.includes("\n")) return text.length;
-  return isMasked || hooks.anywhere & Hint.Keys ? 1 : 0;
+function listensForKeys(element: Element | null): boolean {
+  if (!element) return false;
+  const hasListener = (hintsOf(element) & (Hint.Keys | Hint.Delegates)) === Hint.Keys;
+  return hasListener || element.matches("[onkeydown], [onkeypress], [onkeyup]");
+}
+
+/** Masks and suggestion lists need keys. For other fields, each key would only cost a render. */
+function mannerOf(field: Element, text: string): Manner {
+  const isMasked = listensForKeys(field) || listensForKeys(field.parentElement);
+  if (text.length === 1 || (isMasked && text.length <= MOST_KEYED_CHARS)) return "keyed";
+  return isMasked || hooks.anywhere & Hint.Keys ? "released" : "pasted";
 }
 
 async function focusAndSelect(field: HTMLElement): Promise<void> {
@@ -140,7 +144,7 @@ export async function startField({ key, value }: Field): Promise<Step> {
       await focusAndSelect(field);
       acceptChanges(aimed);
       arm("keys", aimed);
-      return { do: "type", text, keyed: keyedCount(field, text), secret: isSecret(field) };
+      return { do: "type", text, manner: mannerOf(field, text), secret: isSecret(field) };
     }
   }
 }

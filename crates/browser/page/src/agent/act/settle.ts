@@ -1,9 +1,10 @@
 // Waits until the page has done what an action, or its own loading, set off.
 
-import { Hint, Say } from "../../channel";
+import { Say } from "../../channel";
 import { hooks, tell } from "../link";
 import { changes, flushMutations } from "../see/changes";
 import { last } from "../see/look";
+import { observedHaveMoved } from "../see/observed";
 import { animatedElement, msLeft, passingAnimations } from "../see/page";
 import { action, blame } from "./action";
 
@@ -14,7 +15,7 @@ const LONGEST_ANIMATION_MS = 500;
 /** A frame that is out of view is never drawn. */
 const LONGEST_FRAME_MS = 100;
 const REVEALS =
-  /opacity|transform|translate|scale|height|width|visibility|display|top|left|right|bottom|grid/i;
+  /\b(opacity|transform|translate|scale|visibility|display|top|left|right|bottom|height|width|max|grid)/;
 
 /** Whether `start` called back within `ms`. */
 export function within(ms: number, start: (done: () => void) => void): Promise<boolean> {
@@ -81,7 +82,7 @@ export async function settle({ workMs, loadMs, resume }: Patience): Promise<bool
   if (resume) blame();
   await idle(until);
   flushMutations();
-  if (action.needsFrame || (hooks.anywhere & Hint.Observes && changes.count !== action.changeCount)) {
+  if (action.needsFrame || (changes.count !== action.changeCount && observedHaveMoved())) {
     action.needsFrame = false;
     await within(LONGEST_FRAME_MS, (done) =>
       requestAnimationFrame(() => {

@@ -5,6 +5,7 @@ import { Hint } from "../../channel";
 import { drawnParent, shadowOf } from "../dom";
 import { hooks } from "../link";
 import { type Entry, entries, probes, Stale } from "./entry";
+import { noteObserved } from "./observed";
 import { include, page, survey } from "./page";
 import { clipOf, sightOf } from "./sight";
 import { noteDisturbance, noteRewrites } from "./ticking";
@@ -84,6 +85,7 @@ export function watchRoot(root: Document | ShadowRoot): void {
 export function watchHints(): void {
   hooks.onHint = (about, what) => {
     if (what === Hint.Restyled) restyle(document);
+    else if (what === Hint.Observes) noteObserved(about as Element);
     else if (entries.has(about instanceof ShadowRoot ? about.host : about)) spoil(about, Stale.Wholly);
   };
 }

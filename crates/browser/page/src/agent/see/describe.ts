@@ -26,7 +26,8 @@ export interface Traits {
 const CAPTIONED = words("img svg table fieldset figure input select textarea meter progress output");
 /** These mean something even when they are empty. */
 const KEPT_EMPTY = words("cell gridcell columnheader iframe canvas video audio progressbar meter dialog");
-const CELLS = words("cell gridcell");
+/** These add nothing to a lone control. */
+const WRAPPERS = words("cell gridcell listitem");
 const MOST_CLICKABLE_NAME_CHARS = 120;
 const WORD = /[\p{L}\p{N}]/u;
 
@@ -112,7 +113,7 @@ function label(entry: Entry, traits: Traits, pieces: Piece[]): readonly Piece[] 
 }
 
 function isRedundant(traits: Traits, pieces: readonly Piece[]): boolean {
-  if ((traits.states & ~State.Disabled) !== 0 || (traits.role && !CELLS.has(traits.role))) return false;
+  if ((traits.states & ~State.Disabled) !== 0 || (traits.role && !WRAPPERS.has(traits.role))) return false;
   const lines = pieces.filter((piece) => piece instanceof Line || piece?.text.trim());
   const [only] = lines;
   return lines.length === 1 && only instanceof Line && only.is(State.Target);
