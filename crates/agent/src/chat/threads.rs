@@ -131,9 +131,11 @@ impl Copilot {
                 parts.extend(shown);
             }
             parts.reverse();
-            messages.push(
-                json!({"id": message.id, "role": message.role, "metadata": message.metadata, "parts": parts}),
-            );
+            let mut shown = json!({"id": message.id, "role": message.role, "parts": parts});
+            if message.role == Role::Assistant {
+                shown["metadata"] = json!(message.metadata);
+            }
+            messages.push(shown);
             oldest = Some(message.id);
         }
         messages.reverse();
