@@ -268,7 +268,8 @@ test("running out of credit alerts the operator once, and an allowance is metere
     response.end();
   });
   await stage.serve([...stage.model(), "--alert-url", hook.at("/"), "--model-token-allowance", "240"]);
-  const bo = await stage.person("--org", "Other", "--role", "admin");
+  const bo = await stage.person("--org", "Other");
+  const admin = await stage.person("--role", "admin");
   const chat = bo.chat();
   await stage.script(http(402, {}), http(402, {}));
   await failure(chat);
@@ -277,7 +278,7 @@ test("running out of credit alerts the operator once, and an allowance is metere
     chat.error?.message,
     "The copilot is out of credit on our side. Your phone and / commands still work. We've been told.",
   );
-  assert.match(await bo.get("/metrics"), /^tapwright_copilot_failures_total{code="copilot_unfunded"} 2$/m);
+  assert.match(await admin.get("/metrics"), /^tapwright_copilot_failures_total{code="copilot_unfunded"} 2$/m);
   await ann.expect(403, "GET", "/metrics");
 
   const percents = (): number[] =>

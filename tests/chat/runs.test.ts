@@ -148,3 +148,17 @@ test("a schedule asks in every mode that acts, and then starts its run", async (
   assert.equal((await ended(fired.run)).outcome, "Checked.");
   assert.deepEqual(await listed("list_schedules"), []);
 });
+
+test("removing a person stops their run", async () => {
+  const admin = await stage.person("--role", "admin");
+  const slowly = { ...calls(call("open_app", { app: "Camera" })), text: "word ".repeat(2000), pauseMs: 100 };
+  await start({}, slowly);
+  const state = async (): Promise<string> => (await admin.get(`/v1/devices/${ONE}`)).state;
+  await until("the run had the phone", async () => (await state()) === "held");
+  await until("it asked its model", async () => (await stage.asked()).length === 3);
+  const used = async (): Promise<number> => (await admin.get("/v1/allowance")).usedTokens;
+  const before = await used();
+  await admin.expect(204, "DELETE", `/v1/people/${(await ann.get("/v1/auth/me")).id}`);
+  await until("it ended, and its unfinished answer was counted", async () => (await used()) > before);
+  assert.deepEqual([await state(), (await stage.phone()).foreground.includes("camera")], ["free", false]);
+});

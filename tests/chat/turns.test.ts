@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { kill } from "../support/scratch.ts";
 import { chunksIn, headerOf, type Json, type Person, said } from "./client.ts";
 import { call, calls, ONE, resultsIn, SETTINGS, Stage, until } from "./stage.ts";
 
@@ -218,7 +219,7 @@ test("after kill -9 the thread says that the call may have landed, and a retry d
   const receipt = await until("the action began", async () =>
     (await newest()).via === "copilot" ? newest() : false,
   );
-  await stage.server?.stop("SIGKILL");
+  kill(stage.server?.pid ?? assert.fail());
   await sent;
   await stage.setPhone({ delayMs: 0 });
   await stage.serve();

@@ -129,7 +129,9 @@ impl Copilot {
     }
 
     async fn carry_out(&self, mut run: Run) -> Stored<()> {
-        let Some(person) = self.store.person(&run.person_id).await? else { return Ok(()) };
+        let Some(person) = self.store.person(&run.person_id).await? else {
+            return self.fail_run(&run, "Its person has been removed.").await;
+        };
         let mut caller = self.engine.caller(Identity::of_run(person), Via::Run);
         caller.thread = run.thread_id.clone();
         let device = match self.engine.device(&caller, &run.plan.device_id).await {

@@ -116,6 +116,7 @@ impl Engine {
     /// After a person's removal, ends their leases and erases what was theirs alone. Profiles that
     /// they shared pass to `heir`.
     pub async fn clear_up_after_person(&self, removed: &Person, heir: &Person) -> Result<(), Error> {
+        self.end_copilot_work_of(&removed.id).await?;
         self.end_leases_without_right().await?;
         for profile in
             self.store.devices(removed).await?.iter().filter(|it| it.owner_id.as_ref() == Some(&removed.id))

@@ -161,6 +161,13 @@ impl Store {
         self.writer.write(|db| async move { Ok(update.exec(&*db).await.map(drop)?) }).await
     }
 
+    pub async fn delete_threads_of(&self, person: &PersonId) -> Result<()> {
+        for thread in of_person(person).filter(Column::Deleted.eq(false)).rows(&self.reader).await? {
+            self.delete_thread(&thread).await?;
+        }
+        Ok(())
+    }
+
     /// Erases all but the id, screenshots included. A turn that is writing the thread fails its next save.
     pub async fn delete_thread(&self, thread: &Thread) -> Result<()> {
         let erase = retitle(thread, "")

@@ -150,15 +150,18 @@ impl Model for Remote {
         });
         let client = client.as_ref().map_err(Failure::clone)?;
         let response = client.exec_chat_stream(self.target(), self.request(prompt), Some(&options)).await;
-        let events = response.map_err(|error| internal(&error))?.stream.filter_map(move |event| {
-            future::ready(match noticed.get() {
-                Some(failure) => Some(Err(failure.clone())),
-                None => event
-                    .map_err(|error| failure_of(&settings, error))
-                    .and_then(|it| read(&settings, it))
-                    .transpose(),
-            })
-        });
+        // Only a stream that had no end is read as far as this.
+        let broken_off = futures_util::stream::iter([Err(Error::Internal("the stream broke off".into()))]);
+        let events =
+            response.map_err(|error| internal(&error))?.stream.chain(broken_off).filter_map(move |event| {
+                future::ready(match noticed.get() {
+                    Some(failure) => Some(Err(failure.clone())),
+                    None => event
+                        .map_err(|error| failure_of(&settings, error))
+                        .and_then(|it| read(&settings, it))
+                        .transpose(),
+                })
+            });
         Ok(events.boxed())
     }
 }

@@ -158,3 +158,40 @@ impl fmt::Debug for ModelSettings {
         fmt::Display::fmt(self, out)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn choose(keys: &[&str], model: Option<&str>, url: Option<&str>) -> String {
+        let environment = |name: &str| keys.contains(&name).then(|| "key\n".to_owned());
+        match ModelSettings::choose_in(environment, model, url, None, None) {
+            Ok(chosen) => chosen.map_or("none".into(), |it| format!("{it} at {}", it.url)),
+            Err(why) => why,
+        }
+    }
+
+    #[test]
+    fn a_model_is_chosen_by_its_flag_or_by_a_key_and_a_refusal_says_what_to_change() {
+        let local = Some(" http://127.0.0.1:1/v1/chat/completions ");
+        let cases: [(&[&str], _, _, _); 8] = [
+            (&[], None, None, "none"),
+            (&["GEMINI_API_KEY"], None, None, "gemini/gemini-flash-latest at"),
+            (
+                &["GEMINI_API_KEY"],
+                Some(" Compatible/org/name "),
+                local,
+                "compatible/org/name at http://127.0.0.1:1/v1/",
+            ),
+            (&["OPENAI_API_KEY"], None, local, "--model-url needs --model"),
+            (&[], Some("anthropic/x"), None, "set ANTHROPIC_API_KEY"),
+            (&[], Some("gpt-5"), None, "must be PROVIDER/NAME"),
+            (&[], Some("compatible/x"), None, "needs --model-url"),
+            (&[], Some("compatible/x"), Some("localhost:8080"), "must be an http or https address"),
+        ];
+        for (keys, model, url, expected) in cases {
+            let chosen = choose(keys, model, url);
+            assert!(chosen.contains(expected), "{chosen}");
+        }
+    }
+}

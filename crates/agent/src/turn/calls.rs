@@ -115,6 +115,9 @@ impl<J: Journal> Turn<J> {
         } else {
             self.checkpoint().await?
         }
+        // A turn or a run can outlast its person's role, or their place in the organisation.
+        let person = self.copilot.store.person(&self.caller.person().id).await?;
+        self.caller.identity.person = person.ok_or(Ending::Stopped(StopReason::Aborted))?;
         let input = consent.as_ref().map_or_else(|| call.input.clone(), |consent| consent.arguments.clone());
         self.caller.oversight = Some(Oversight { facts: self.facts(), consent });
         let result = tokio::select! {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tapwright_core::{Effect, Fault, FaultCode, RunId};
+use tapwright_core::{Effect, Fault, FaultCode, PersonId, RunId};
 use tapwright_screen::quoted;
 use tapwright_store::threads::{Plan, Run, RunChange, RunStatus};
 use tokio::sync::watch;
@@ -29,6 +29,13 @@ impl Engine {
     pub fn run_changes(&self) -> watch::Receiver<()> {
         self.runs.has_runner.store(true, Ordering::Relaxed);
         self.runs.changed.subscribe()
+    }
+
+    /// Ends what would go on acting for a person who has been removed, and erases their threads.
+    pub(crate) async fn end_copilot_work_of(&self, person: &PersonId) -> tapwright_store::Result<()> {
+        self.store.end_runs_of(person).await?;
+        self.runs.changed.send_replace(());
+        self.store.delete_threads_of(person).await
     }
 
     /// Ticks when a lease is taken or ends.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tapwright_core::{DeviceId, PersonId, RunId, ScheduleId, ThreadId, Timestamp};
 
 use self::rows::{Column, Entity};
-use super::{Account, spending};
+use super::{Account, schedules, spending};
 use crate::table::{Rows, Stored};
 use crate::{Page, Paged, Result, Store};
 
@@ -118,6 +118,22 @@ impl Store {
     /// Everyone's, oldest first.
     pub async fn runs_with(&self, status: RunStatus) -> Result<Vec<Run>> {
         Entity::find().filter(is_any_of(&[status])).order_by_asc(Column::Id).rows(&self.reader).await
+    }
+
+    /// Deletes a person's schedules and cancels their unfinished runs.
+    pub async fn end_runs_of(&self, person: &PersonId) -> Result<()> {
+        let unschedule = schedules::delete_of(person);
+        let cancel = Entity::update_many()
+            .col_expr(Column::Status, Expr::value(RunStatus::Cancelled.store()))
+            .col_expr(Column::Note, Expr::value(None::<String>))
+            .filter(Column::PersonId.eq(person.as_str()))
+            .filter(is_any_of(RunStatus::UNFINISHED));
+        self.writer
+            .write(|db| async move {
+                unschedule.exec(&*db).await?;
+                Ok(cancel.exec(&*db).await.map(drop)?)
+            })
+            .await
     }
 
     /// Answers false if the run's status was none of `from`.

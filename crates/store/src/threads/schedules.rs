@@ -1,7 +1,7 @@
 //! Schedules. Moving one to its next time and queueing its run are one write, so a time fires once.
 
 use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, DeleteMany, EntityTrait, QueryFilter, QueryOrder};
 use tapwright_core::{PersonId, ScheduleId, Timestamp};
 
 use self::rows::{Column, Entity};
@@ -20,6 +20,10 @@ table! {
     }
 }
 
+pub(super) fn delete_of(person: &PersonId) -> DeleteMany<Entity> {
+    Entity::delete_many().filter(Column::PersonId.eq(person.as_str()))
+}
+
 impl Store {
     pub async fn add_schedule(&self, schedule: Schedule) -> Result<()> {
         self.writer.write(|db| async move { schedule.insert(&db).await }).await
@@ -30,7 +34,7 @@ impl Store {
     }
 
     pub async fn remove_schedule(&self, person: &PersonId, id: &ScheduleId) -> Result<bool> {
-        let delete = Entity::delete_by_id(id.as_str()).filter(Column::PersonId.eq(person.as_str()));
+        let delete = delete_of(person).filter(Column::Id.eq(id.as_str()));
         self.writer.write(|db| async move { Ok(delete.exec(&*db).await?.rows_affected == 1) }).await
     }
 
