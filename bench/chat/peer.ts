@@ -10,7 +10,7 @@ const model = createOpenAICompatible({ name: "scripted", baseURL: process.argv[2
 
 const server = createServer(async (request, response) => {
   const { messages } = (await json(request)) as { messages: UIMessage[] };
-  streamText({ model, messages: await convertToModelMessages(messages) }).pipeUIMessageStreamToResponse(
+  await streamText({ model, messages: await convertToModelMessages(messages) }).pipeUIMessageStreamToResponse(
     response,
   );
 });
