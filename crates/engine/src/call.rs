@@ -3,6 +3,7 @@
 use futures_util::future::BoxFuture;
 use tapwright_core::{Fault, FaultCode, ReceiptId};
 use tapwright_device::{Action, Expectation, Input, Operation, Request};
+use tapwright_screen::Notice;
 use tapwright_store::{Device, Lease};
 
 use crate::arguments::Accepted;
@@ -35,6 +36,22 @@ impl Call {
 
     pub async fn send(&self, operation: Operation) -> Result<ToolResult, Fault> {
         let device = self.device()?;
+        let is_survivor = |lease: &Lease| self.engine.survivors.lock().remove(&lease.handle);
+        let lost_page = !device.kind.is_phone() && self.lease.as_ref().is_some_and(is_survivor);
+        let needs_page = |action: &Action| !matches!(action.input, Input::OpenPage { .. } | Input::Set(_));
+        let mut result = match operation {
+            Operation::Act(action) if lost_page && needs_page(&action) => {
+                FaultCode::StaleRef.because("The page is gone, so nothing was sent. Open it again.").into()
+            }
+            operation => self.ask_machine(device, operation).await,
+        };
+        if lost_page {
+            result.announce(&Notice::new("restarted", "the server restarted, so this is a fresh browser"));
+        }
+        Ok(result)
+    }
+
+    async fn ask_machine(&self, device: &Device, operation: Operation) -> ToolResult {
         let request = Request {
             device: address(device),
             fence: self.lease.as_ref().map(|lease| lease.fence),
@@ -49,7 +66,7 @@ impl Call {
         for job in jobs.into_iter().rev() {
             self.engine.follow_job(self.caller.person(), device, job, &mut result).await;
         }
-        Ok(result)
+        result
     }
 
     pub async fn snapshot(&self) -> Result<ToolResult, Fault> {

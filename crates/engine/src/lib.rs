@@ -8,6 +8,7 @@ mod call;
 mod caller;
 mod devices;
 mod error;
+mod extract;
 mod jobs;
 mod leases;
 mod pipeline;
@@ -17,11 +18,14 @@ mod schema;
 mod tool;
 mod tools;
 
+use std::collections::HashSet;
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tapwright_auth::Identity;
-use tapwright_core::{Clock, FaultCode, Limits, OrgId, Timestamp};
+use tapwright_core::{Clock, FaultCode, Handle, Limits, OrgId, Timestamp};
 pub use tapwright_device::Attachment;
 use tapwright_device::Machine;
 use tapwright_net::AddressPolicy;
@@ -52,6 +56,8 @@ pub struct Config {
     pub server_version: &'static str,
     /// Kept outside the database, so that a stored hash of a call cannot be used to guess its text.
     pub master_key: [u8; 32],
+    /// A program and its argument, which turn a PDF on stdin into text on stdout.
+    pub pdf_reader: (PathBuf, &'static str),
     pub clock: Clock,
 }
 
@@ -65,6 +71,8 @@ pub struct Shared {
     /// The organisation that this machine's phones and `browser-1` belong to.
     home: OrgId,
     started_at: Timestamp,
+    /// Leases from before this server, whose holders have not yet heard that their page is gone.
+    survivors: Mutex<HashSet<Handle>>,
     /// Each says only that rows of its kind have changed; whoever waits reads them again.
     leases_changed: watch::Sender<()>,
     receipts_changed: watch::Sender<()>,
@@ -92,6 +100,7 @@ impl Engine {
     ) -> Result<Self, Error> {
         let engine = Self(Arc::new(Shared {
             started_at: config.clock.now(),
+            survivors: Mutex::new(store.open_leases().await?.into_iter().map(|lease| lease.handle).collect()),
             home: operator.person.org_id.clone(),
             config,
             store,

@@ -9,7 +9,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 
-use crate::commands::{accounts, call, chat, device, doctor, mcp, serve};
+use crate::commands::{accounts, call, chat, device, doctor, mcp, pdf_text, serve};
 use crate::data_folder::DataFolder;
 use crate::settings::{self, Settings};
 
@@ -58,6 +58,9 @@ enum Command {
 const WITH_SETTINGS: [&str; 6] = ["serve", "mcp", "call", "chat", "device", "doctor"];
 
 pub fn run() -> Result<ExitCode> {
+    if std::env::args_os().nth(1).is_some_and(|first| first == pdf_text::NAME) {
+        return pdf_text::run();
+    }
     let parse = |file: &settings::File| {
         let add_settings = |cli: clap::Command, name| {
             cli.mut_subcommand(name, |command| command.args(settings::flags(file)))
@@ -74,8 +77,7 @@ pub fn run() -> Result<ExitCode> {
     }
     let settings = || Settings::from_matches(matches.subcommand().map_or(&matches, |(_, given)| given));
 
-    let filter = EnvFilter::try_from_env("TAPWRIGHT_LOG")
-        .unwrap_or_else(|_| "warn,genai=off,lopdf=off,pdf_extract=off".into());
+    let filter = EnvFilter::try_from_env("TAPWRIGHT_LOG").unwrap_or_else(|_| "warn,genai=off".into());
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(std::io::stderr)

@@ -1,6 +1,5 @@
 //! Artifacts as an agent uses them: listed, read, and handed to a page or a phone.
 
-use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tapwright_core::{ArtifactId, Fault, FaultCode, FileId};
@@ -111,11 +110,7 @@ async fn read(call: Call, it: Read) -> Result<ToolResult, Fault> {
             Some(Image { media_type: artifact.media_type, bytes: bytes.into(), width: 0, height: 0 });
         return Ok(result);
     }
-    // The PDF library panics on some damaged files, which ends only this task.
-    match tokio::task::spawn_blocking(move || text_of(&bytes))
-        .await
-        .unwrap_or(Err("The PDF could not be read."))
-    {
+    match call.engine.text_of(&bytes).await {
         Ok(text) => {
             result.observation +=
                 &page_of_text(&text, it.offset, call.caller.budget.saturating_sub(result.observation.len()))
@@ -123,15 +118,4 @@ async fn read(call: Call, it: Read) -> Result<ToolResult, Fault> {
         Err(why) => result.fail(unreadable(why)),
     }
     Ok(result)
-}
-
-fn text_of(bytes: &Bytes) -> Result<String, &'static str> {
-    if bytes.starts_with(b"%PDF-") {
-        let text = pdf_extract::extract_text_from_mem(bytes).map_err(|_| "The PDF could not be read.")?;
-        return if text.trim().is_empty() { Err("The PDF holds no text, only pictures.") } else { Ok(text) };
-    }
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => Err("The file is not text in UTF-8 or UTF-16."),
-    }
 }

@@ -4,6 +4,7 @@ pub mod chat;
 pub mod device;
 pub mod doctor;
 pub mod mcp;
+pub mod pdf_text;
 mod self_test;
 pub mod serve;
 mod welcome;

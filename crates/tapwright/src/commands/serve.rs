@@ -23,6 +23,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use super::pdf_text;
 use super::welcome::welcome;
 use crate::VERSION;
 use crate::client::Socket;
@@ -83,7 +84,7 @@ async fn serve(arguments: &Arguments, folder: &DataFolder, mut settings: Setting
     let auth = Auth::new(store.clone(), clock.clone(), &settings.limits);
     let operator = auth.operator().await?;
     let machine = Arc::new(LocalMachine::new(settings.machine(folder.path())));
-    let config = engine_config(&settings, bound.port(), folder.master_key()?, clock);
+    let config = engine_config(&settings, bound.port(), folder.master_key()?, clock)?;
     let engine = Engine::start(config, store.clone(), machine.clone(), &operator).await?;
     let copilot = Copilot::new(engine.clone(), store, model.clone(), settings.flags.alert_url.clone());
     copilot.start().await;
@@ -135,7 +136,7 @@ fn engine_config(
     own_port: u16,
     master_key: [u8; 32],
     clock: Clock,
-) -> tapwright_engine::Config {
+) -> Result<tapwright_engine::Config> {
     let flags = &settings.flags;
     let policy = AddressPolicy {
         allowed_hosts: flags.allow_host.clone(),
@@ -144,7 +145,8 @@ fn engine_config(
     };
     let (limits, headed, read_only, kinds) =
         (settings.limits.clone(), flags.headed, flags.read_only, flags.tools);
-    tapwright_engine::Config {
+    let pdf_reader = (std::env::current_exe()?, pdf_text::NAME);
+    Ok(tapwright_engine::Config {
         limits,
         policy,
         headed,
@@ -152,8 +154,9 @@ fn engine_config(
         kinds,
         server_version: VERSION,
         master_key,
+        pdf_reader,
         clock,
-    }
+    })
 }
 
 /// Locks the data folder for this server. Nothing if a client's server finds that another serves it.

@@ -18,13 +18,17 @@ fn attachment(name: &str, body: impl Into<Vec<u8>>) -> Resource {
 
 /// A PDF of one page with one line of text.
 fn pdf(text: &str) -> Vec<u8> {
-    let content = format!("BT /F1 12 Tf 72 700 Td ({text}) Tj ET");
+    pdf_drawing(&format!("BT /F1 12 Tf 72 700 Td ({text}) Tj ET"))
+}
+
+/// `/X Do` in the drawing draws the drawing itself.
+fn pdf_drawing(drawing: &str) -> Vec<u8> {
+    let resources = "/Resources<</Font<</F1 5 0 R>>/XObject<</X 4 0 R>>>>";
     let objects = [
         "<</Type/Catalog/Pages 2 0 R>>".into(),
         "<</Type/Pages/Kids[3 0 R]/Count 1>>".into(),
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>"
-            .into(),
-        format!("<</Length {}>>\nstream\n{content}\nendstream", content.len()),
+        format!("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R{resources}>>"),
+        format!("<</Length {}/Subtype/Form>>\nstream\n{drawing}\nendstream", drawing.len()),
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>".into(),
     ];
     let (mut file, mut table) =
@@ -106,6 +110,7 @@ async fn an_uploaded_file_is_read_as_saved_and_served_inert() {
     let from_excel = "\u{feff}Größe\t7\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert!(read("sizes.txt", from_excel).await.is("none").observation.ends_with("\n\"Größe\\t7\""));
     read("archive.zip", vec![b'P', b'K', 3, 4, 0, 0, 0xff]).await.is("tool_failed");
+    read("endless.pdf", pdf_drawing("/X Do")).await.is("tool_failed");
     read("cut.pdf", pdf("Total")[..200].into()).await.is("tool_failed");
 
     let page = upload(&api, "März \"1\".html", "<script>alert(1)</script>").await.1["id"].take();

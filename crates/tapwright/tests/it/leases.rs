@@ -101,6 +101,11 @@ async fn a_stdio_client_keeps_its_lease_across_a_restart_and_commands_share_thei
     let lease = client.tool("acquire_device", json!({"url": url})).await;
     server.stop_with(Signal::KILL).await;
     client.tool("list_devices", json!({})).await.is("none");
+    let blind = client
+        .tool("press_key", json!({"handle": lease.get("handle"), "key": "Enter"}))
+        .await
+        .is("stale_ref");
+    assert!(blind.observation.starts_with("! restarted "), "{blind:?}");
     let reopened =
         client.tool("open_page", json!({"handle": lease.get("handle"), "url": url})).await.is("confirmed");
     assert_ne!(reopened.reference("Pay"), lease.reference("Pay"));
