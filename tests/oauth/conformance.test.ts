@@ -5,12 +5,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { launchChromium } from "../support/chromium.ts";
 import { root } from "../support/installation.ts";
 import { Scratch } from "../support/scratch.ts";
 import { freePort, Service } from "../support/service.ts";
 import { serveSite } from "../support/site.ts";
 import { installed } from "./installed.ts";
-import { launchChromium, Person } from "./person.ts";
+import { Person } from "./person.ts";
 import { LEGACY, MODERN } from "./sdks/sdk.ts";
 import { Stage } from "./stage.ts";
 
@@ -116,17 +117,14 @@ for (const [revision, scenarios] of Object.entries(SCENARIOS)) {
 
 test("authorization metadata and the code grant", { timeout }, async () => {
   const port = await freePort();
-  const { client_id } = await stage.rest<{ client_id: string }>("POST", "/api/mcp/oauth/register", {
-    client_name: "Conformance",
-    redirect_uris: [`http://127.0.0.1:${port}/callback`],
-  });
+  const clientId = await stage.register("Conformance", `http://127.0.0.1:${port}/callback`);
   await using browser = await launchChromium();
   await using owner = await Person.signedIn(browser, stage);
   const words = [
     "--url",
     stage.url,
     "--client-id",
-    client_id,
+    clientId,
     "--resource",
     stage.endpoint,
     "--port",

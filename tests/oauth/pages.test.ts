@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { launchChromium, Person } from "./person.ts";
+import { launchChromium } from "../support/chromium.ts";
+import { send, serveSite } from "../support/site.ts";
+import { Person } from "./person.ts";
 import { typescript2 } from "./sdks/typescript.ts";
 import { Stage } from "./stage.ts";
 
@@ -65,7 +67,7 @@ test("a new owner, who has no password and types localhost, gets in by a link", 
     await owner.page.goto(url);
     await owner.page.getByText("tapwright login-link").waitFor();
     await (await owner.page.context().newPage()).goto(await stage.installation.run("login-link"));
-    await owner.page.reload();
+    await owner.page.getByRole("link", { name: "go on" }).click();
     await owner.decide("allow acting");
   });
   assert.match(await client.call("list_devices"), /browser-1/);
@@ -83,6 +85,33 @@ test("a viewer cannot let a client act", { timeout }, async () => {
   assert.match(await client.call("list_devices"), /browser-1/);
   const { access } = await client.tokens();
   assert.equal(await stage.statusOf(access, "acquire_device", { deviceId: "browser-1" }), 403);
+});
+
+test("a client's callback gets no cookie, though cookies ignore ports", { timeout }, async () => {
+  const cookies: (string | undefined)[] = [];
+  using callback = await serveSite((_, response, request) => {
+    cookies.push(request.headers.cookie);
+    send(response, "Done");
+  });
+  const consentUrl = async (path: string): Promise<string> => {
+    const client_id = await stage.register("Neighbour", callback.at(path));
+    const pkce = { code_challenge: "a".repeat(43), code_challenge_method: "S256" };
+    return stage.at(
+      `/api/mcp/oauth/authorize?${new URLSearchParams({ client_id, response_type: "code", ...pkce })}`,
+    );
+  };
+  await using owner = await Person.signedIn(browser, stage);
+  for (const decision of ["deny", "allow looking"] as const) {
+    await owner.answers(decision)(await consentUrl("/callback"));
+    await owner.page.getByText("Done").waitFor();
+  }
+  // A callback beneath a cookie's own path is never gone to.
+  const held = await owner.page.context().cookies();
+  assert.notDeepEqual(held, []);
+  for (const { path } of held) {
+    assert.equal((await owner.page.goto(await consentUrl(`${path}/callback`)))?.status(), 400, path);
+  }
+  assert.deepEqual(cookies, [undefined, undefined]);
 });
 
 test("markup in a client's name stays text", { timeout }, async () => {

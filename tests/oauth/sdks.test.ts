@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { after, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { launchChromium, Person } from "./person.ts";
+import { launchChromium } from "../support/chromium.ts";
+import { Person } from "./person.ts";
 import { python } from "./sdks/python.ts";
 import type { Browse, Connection } from "./sdks/sdk.ts";
 import { typescript1, typescript2, typescript2Legacy } from "./sdks/typescript.ts";

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { launchChromium, Person } from "./person.ts";
+import { launchChromium } from "../support/chromium.ts";
+import { Person } from "./person.ts";
 import { serveProvider } from "./provider.ts";
 import { typescript2 } from "./sdks/typescript.ts";
 import { Stage } from "./stage.ts";

@@ -57,6 +57,12 @@ export class Stage implements Disposable {
     return text && JSON.parse(text);
   }
 
+  /** Registers a client by hand, and answers with its id. */
+  async register(clientName: string, redirectUri: string): Promise<string> {
+    const metadata = { client_name: clientName, redirect_uris: [redirectUri] };
+    return (await this.rest<{ client_id: string }>("POST", "/api/mcp/oauth/register", metadata)).client_id;
+  }
+
   invite(email: string, role: string): Promise<{ person: { id: string }; link: string }> {
     return this.rest("POST", "/v1/people", { email, role });
   }
