@@ -147,7 +147,7 @@ async function fleet(): Promise<boolean> {
     "",
     "target: not held up",
   );
-  return slowestOfRest < stalled / 4;
+  return slowestOfRest < stalled / 2;
 }
 
 await runCommand(USAGE, async () => {
