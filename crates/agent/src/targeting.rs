@@ -100,6 +100,9 @@ mod tests {
             used: id.ends_with('*'),
             scripts: false,
             temporary: false,
+            owner_id: None,
+            shared: true,
+            reserved_for: Vec::new(),
         }
     }
 
