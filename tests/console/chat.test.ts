@@ -116,9 +116,9 @@ test("a model's failure is named, and trying again finishes the turn", async () 
     { text: "Here I am." },
   );
   await visitor.say("hello");
-  await visitor.sees(/^The copilot is out of credit$/);
+  await visitor.sees("No credit left");
   await visitor.page.reload();
-  await visitor.sees(/^The copilot is out of credit$/);
+  await visitor.sees("No credit left");
   await visitor.inspect("failure");
   await visitor.button("Try again").click();
   await visitor.sees("Here I am.");

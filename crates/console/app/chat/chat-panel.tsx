@@ -13,6 +13,8 @@ import type { Copilot } from "./use-copilot";
 import { Welcome } from "./welcome";
 
 const COLUMN = "mx-auto w-full max-w-2xl px-4 md:px-6";
+/** What scrolls fades out above the composer. */
+const SCROLLER = "flex min-h-0 grow overflow-y-auto mask-b-from-[calc(100%-1rem)]";
 
 /** `device` is the one whose page this is. */
 export function ChatPanel({ copilot, device }: { copilot: Copilot; device?: Device }): ReactNode {
@@ -30,7 +32,7 @@ export function ChatPanel({ copilot, device }: { copilot: Copilot; device?: Devi
   return (
     <>
       {messages.length === 0 ? (
-        <div className="flex min-h-0 grow overflow-y-auto">
+        <div className={SCROLLER}>
           <div className={`${COLUMN} my-auto py-6`}>
             <Welcome device={device} onPick={hasNoModel ? undefined : actions.setDraft} />
           </div>
@@ -44,7 +46,7 @@ export function ChatPanel({ copilot, device }: { copilot: Copilot; device?: Devi
           aria-busy={copilot.isBusy}
           // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
           tabIndex={0}
-          className="relative flex min-h-0 grow flex-col-reverse overflow-y-auto -outline-offset-2"
+          className={`${SCROLLER} relative flex-col-reverse -outline-offset-2`}
         >
           <div className={`${COLUMN} shrink-0 grow space-y-5 py-6`}>
             <Transcript copilot={copilot} />

@@ -39,7 +39,7 @@ export function Composer({ copilot, device, isOff }: Props): ReactNode {
   }
 
   return (
-    <div className="rounded-2xl border border-edge bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-3 has-[textarea:focus]:ring-accent/15">
+    <div className="rounded-2xl border border-edge bg-raised shadow-xs has-[textarea:disabled]:border-line has-[textarea:disabled]:bg-panel has-[textarea:focus]:border-accent has-[textarea:focus]:ring-3 has-[textarea:focus]:ring-accent/15">
       <textarea
         ref={box}
         aria-label="Message"

@@ -7,7 +7,7 @@ import { Notice } from "../ui/notice";
 import type { Metadata } from "./messages";
 
 const FAILURES: Record<string, string> = {
-  copilot_unfunded: "The copilot is out of credit",
+  copilot_unfunded: "No credit left",
   rate_limited: "The model is getting too many requests",
   model_unavailable: "The model could not be reached",
   model_refused: "The model declined to answer",

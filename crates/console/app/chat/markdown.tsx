@@ -6,7 +6,7 @@ import { type Components, defaultComponents, Streamdown } from "streamdown/core"
 import type { ProseProps } from "./prose";
 
 function Link({ href = "", children }: ComponentProps<"a">): ReactNode {
-  const url = URL.parse(href, location.origin);
+  const url = URL.canParse(href, location.origin) && new URL(href, location.origin);
   if (!url || !["http:", "https:"].includes(url.protocol)) return children;
   const isPlain = url.origin === location.origin || children === href;
   return (

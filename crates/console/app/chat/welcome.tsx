@@ -80,7 +80,7 @@ function Lesson(props: { icon: LucideIcon; title: string; hint: string; children
   );
   return (
     <Disclosure summary={summary} className="px-3.5 py-3">
-      <div className="space-y-2 px-3.5 pb-3.5 text-soft">{children}</div>
+      <div className="space-y-2 px-3.5 pt-1.5 pb-3.5 text-soft">{children}</div>
     </Disclosure>
   );
 }
