@@ -49,15 +49,3 @@ start_local_model() {
   # shellcheck disable=SC2034 # The caller reads it.
   model_flags=(--model "compatible/$model_name" --model-url "$url/v1" --model-context "$model_context")
 }
-
-# Like `exec`, but this script outlives the command, to stop the model. A signal to the script ends both.
-run_to_the_end() {
-  local status=0
-  "$@" &
-  local command=$!
-  # shellcheck disable=SC2064
-  trap "kill $command 2>/dev/null || true" INT TERM HUP
-  # A signal cuts `wait` short, before the command has finished ending.
-  while kill -0 "$command" 2>/dev/null; do wait "$command" && status=0 || status=$?; done
-  return "$status"
-}

@@ -44,6 +44,18 @@ install_packages() {
   fi
 }
 
+# Like `exec`, but this script outlives the command, to run its EXIT trap. A signal to the script ends both.
+run_to_the_end() {
+  local status=0
+  "$@" &
+  local command=$!
+  # shellcheck disable=SC2064
+  trap "kill $command 2>/dev/null || true" INT TERM HUP
+  # A signal cuts `wait` short, before the command has finished ending.
+  while kill -0 "$command" 2>/dev/null; do wait "$command" && status=0 || status=$?; done
+  return "$status"
+}
+
 # download URL FILE
 download() {
   has curl || install_packages "to download $1" "curl ca-certificates" curl
@@ -105,6 +117,10 @@ need_browser() {
 }
 
 need_adb() { has adb || install_packages "to reach Android phones" adb android-platform-tools; }
+
+need_pip() { python3 -m pip --version >/dev/null 2>&1 || install_packages "$1" python3-pip python; }
+
+need_ps() { has ps || install_packages "to find the processes that a test started" procps ""; }
 
 # need_python_packages NAME WHY PIP_ARGUMENTS...: a virtual environment at $cache/NAME
 need_python_packages() {
@@ -190,7 +206,7 @@ build_release() {
 # What the bench and the trials run on.
 need_trial_tools() {
   need_npm_packages "$root"
-  has ps || install_packages "to find the processes that a trial started" procps ""
+  need_ps
   need_browser
   TAPWRIGHT_CHROMIUM=${TAPWRIGHT_CHROMIUM:-$(find_browser)}
   export TAPWRIGHT_CHROMIUM

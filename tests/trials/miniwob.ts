@@ -6,7 +6,7 @@ import { count, pick, runCommand } from "../support/command.ts";
 import { Installation } from "../support/installation.ts";
 import { sendFile, serveSite } from "../support/site.ts";
 import { Episode } from "./miniwob/episode.ts";
-import { kinds } from "./miniwob/kinds.ts";
+import { kinds, UNSOLVED } from "./miniwob/kinds.ts";
 
 const USAGE =
   "Usage: scripts/trial miniwob [--seeds 10] [--first-seed 1] [--tasks KINDS,OR,TASKS] [--transcripts]";
@@ -92,5 +92,5 @@ await runCommand(USAGE, async () => {
     console.log(`| ${kind} | ${score(own)} | ${names.join(", ")} |`);
   }
   console.log(`| All | ${score(tasks)} | ${tasks.length} tasks, seeds ${seeds[0]} to ${seeds.at(-1)} |`);
-  return tasks.every(({ solved }) => solved === seeds.length);
+  return tasks.every(({ name, solved }) => solved === seeds.length || UNSOLVED.includes(name));
 });

@@ -23,7 +23,7 @@ export const clicking: Solvers = {
     const [kind] = page.asks(/"(.*)"/);
     const isMultiline = kind === "textarea";
     const widgets = page.all(kind.startsWith("text") ? "textbox" : kind);
-    return page.tap(widgets.find(({ states }) => states.includes("multiline") === isMultiline));
+    return page.tap(widgets.find(({ attributes }) => (attributes.type === "multiline") === isMultiline));
   },
   "focus-text-2": (page) => page.tap(nth(page.all("textbox"), page.asks(/the (\w+) input/)[0])),
   "grid-coordinate": (page) => page.tap(page.hinted(page.asks(/(\(.*\))/)[0])[0]),

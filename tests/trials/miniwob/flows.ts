@@ -101,8 +101,13 @@ export const flows: Solvers = {
     );
   },
   async terminal(page) {
-    const run = (text: string): Promise<void> =>
-      page.act("type_text", { ref: page.ref(page.all("textbox")[0]), text, submit: true });
+    // The page empties its hidden field at every key, so `type_text` could not read the text back.
+    const run = async (command: string): Promise<void> => {
+      await page.tap(page.all("clickable")[0]);
+      for (const key of [...command, "Enter"])
+        await page.call("press_key", { key: key === " " ? "Space" : key });
+      await page.look();
+    };
     const [extension] = page.asks(/extension(?: (\.\S+)|\.)$/);
     await run("ls");
     const files = page.reads(/\$ ls\n(.*)/)[0].split(" ");

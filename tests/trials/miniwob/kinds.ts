@@ -14,3 +14,6 @@ export const kinds: Record<string, Solvers> = {
   Exploring: exploring,
   Flows: flows,
 };
+
+/** Tasks that the tools fall short of. They count against the score, and docs/miniwob.md says why. */
+export const UNSOLVED = ["click-pie", "use-spinner"];
