@@ -5,9 +5,10 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
+import { launchChromium } from "../support/chromium.ts";
 import { binary, Installation } from "../support/installation.ts";
 import { openShop } from "../support/shop.ts";
-import { launchChromium, NARROW, Visitor } from "./stage.ts";
+import { NARROW, Visitor } from "./stage.ts";
 
 const shop = await openShop();
 const installation = await Installation.forBrowsers(shop.url);

@@ -3,20 +3,13 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+import type { Browser, Locator, Page } from "playwright-core";
 import { binary, type Installation } from "../support/installation.ts";
 import { Scratch } from "../support/scratch.ts";
 import { Service } from "../support/service.ts";
 
 const WIDE = { width: 1440, height: 900 };
 export const NARROW = { width: 390, height: 800 };
-
-export function launchChromium(): Promise<Browser> {
-  return chromium.launch({
-    executablePath: process.env.TAPWRIGHT_CHROMIUM ?? "/usr/bin/chromium",
-    args: ["--disable-background-networking", "--disable-component-update", "--disable-quic"],
-  });
-}
 
 export class Model implements Disposable {
   private constructor(

@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import type { ViewportSize } from "playwright-core";
+import { launchChromium } from "../support/chromium.ts";
 import { Installation } from "../support/installation.ts";
 import { page, send, serveSite } from "../support/site.ts";
-import { eventually, launchChromium, Model, Visitor } from "./stage.ts";
+import { eventually, Model, Visitor } from "./stage.ts";
 
 const GREEN = page(
   "Green",
