@@ -93,6 +93,7 @@ test("stopping at a budget, or giving up, is not success; a run keeps to its dev
 test("a run pauses where a chat would ask, and resuming shows what is agreed to", async () => {
   const steps = [
     calls(call("ask_person", { question: "Whom?" })),
+    calls(call("send_sms", { to: "5550100", text: "Yo" })),
     calls(call("send_sms", { to: "5550100", text: "Hi" })),
     { text: "Sent." },
   ];
@@ -108,12 +109,13 @@ test("a run pauses where a chat would ask, and resuming shows what is agreed to"
     return approval.summary;
   };
   assert.match(await resume({ run, answer: "Bo, on 5550100" }), /"Whom\?"/);
+  assert.match(await resume({ run, answer: "No, say Hi" }), /"Yo"/);
   await runWith(run, "paused");
   await stage.serve();
   assert.match(await resume({ run }), /Send "5550100" the text message "Hi"/);
   assert.equal((await ended(run)).outcome, "Sent.");
   assert.equal((await stage.phone()).sms.length, 1);
-  assert.match(resultsIn((await stage.asked()).at(-1))[0] ?? "", /Bo, on 5550100/);
+  assert.match(resultsIn((await stage.asked()).at(-1)).join(), /Bo, on 5550100.*said no\. No, say Hi/);
 });
 
 test("a run waits for its device, and lets it go when it is cancelled", async () => {

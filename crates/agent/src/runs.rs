@@ -208,6 +208,15 @@ impl Copilot {
         }
         let message = &mut turn.draft.message;
         message.stop(None, None);
+        let answer = run.answer.as_deref().map(str::trim).filter(|answer| !answer.is_empty());
+        if let Some((question, answer)) = message.question.clone().zip(answer) {
+            // Words may well mean no, so they go to the model and never count as a yes.
+            let asked: Vec<_> = message.asked().map(|tool| tool.id.clone()).collect();
+            message.record_answer(&question.id, false, Some(answer.into()), None);
+            message.question = None;
+            asked.iter().for_each(|id| turn.draft.settle(id, Outcome::Denied, None));
+            return Ok(());
+        }
         if let Some(mut question) = message.question.take() {
             // Resuming is the yes, and it had a card with a time limit of its own.
             message.record_answer(&question.id, true, None, None);
@@ -215,7 +224,7 @@ impl Copilot {
             return turn.hear_answer(question).await;
         }
         if let Some(asked) = message.queue().first() {
-            let text = format!("The person answered: {}", run.answer.as_deref().unwrap_or("Go on."));
+            let text = format!("The person answered: {}", answer.unwrap_or("Go on."));
             let output = Output { summary: "answered".into(), text, frame_id: None };
             turn.draft.settle(&asked.id, Outcome::Done(output), None);
         }
