@@ -10,6 +10,8 @@ export enum Say {
   Forget = "forget",
   /** Agent: what runs from now until the page is idle is the action's doing. */
   Blame = "blame",
+  /** Agent: so is everything until the next `Blame`, as the action has no event to start from. */
+  BlameAll = "blameAll",
   /** Hooks: some of the action's work is outstanding. */
   Busy = "busy",
   Idle = "idle",

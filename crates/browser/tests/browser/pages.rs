@@ -9,7 +9,7 @@ async fn history_moves_between_documents_and_within_one() {
     let mut rig = Rig::new().await;
     let second = rig.site.page(
         "/second",
-        "<p id=p>Second</p><script>onhashchange = () => p.innerText = `At ${location.hash}`</script>",
+        "<p id=p>Second</p><script>onhashchange = () => setTimeout(() => p.innerText = `At ${location.hash}`, 50)</script>",
     );
     rig.open("First").await;
     rig.act(Input::Navigate(History::Forward)).await.fails(FaultCode::ToolFailed);

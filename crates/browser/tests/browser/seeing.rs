@@ -123,7 +123,8 @@ async fn an_element_with_only_a_listener_gets_a_ref() {
     rig.open(
         "<div id=a>Added</div><p>Go <span id=b>Assigned</span></p><div onclick=note('Inline')>Inline</div>
         <div id=c style=cursor:pointer><b>Delegated</b></div><ul id=d><li>First<li>Second</ul><div>Plain</div>
-        <a aria-hidden=true style=cursor:pointer onclick=note('Arrow')>Arrow</a>
+        <b aria-hidden=true style=cursor:pointer onclick=note('Arrow')>Arrow</b>
+        <p onclick=note('Up')>Count <a aria-hidden=true tabindex=-1>Up</a></p>
         <script>
           a.addEventListener('click', () => note('Added'));
           b.onclick = () => note('Assigned');
@@ -133,7 +134,7 @@ async fn an_element_with_only_a_listener_gets_a_ref() {
     )
     .await
     .has("text \"Plain\"\n");
-    for name in ["Added", "Assigned", "Inline", "Delegated", "Second", "Arrow"] {
+    for name in ["Added", "Assigned", "Inline", "Delegated", "Second", "Arrow", "Up"] {
         rig.tap(name).await.landed();
         rig.noted(&[name]);
     }

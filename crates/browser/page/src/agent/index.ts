@@ -1,5 +1,6 @@
 // Runs in an isolated world of every frame. The driver calls it through `tapwright.call`.
 
+import { Say } from "../channel";
 import { action, blame, join, type Order } from "./act/action";
 import { coveredBy } from "./act/aim";
 import { aimSubmit, checkFields, findOption, focusedField, readField, startField } from "./act/fill";
@@ -9,7 +10,7 @@ import { scroll } from "./act/scroll";
 import { changed, type Patience, settle } from "./act/settle";
 import { expectFile, planUpload } from "./act/upload";
 import { closedRoots, closest, isWithin } from "./dom";
-import { awaitHooks, report } from "./link";
+import { awaitHooks, report, tell } from "./link";
 import { Refusal } from "./refusal";
 import { watchHints } from "./see/changes";
 import { entryOf, Stale } from "./see/entry";
@@ -48,7 +49,7 @@ const calls = {
   startField,
   begin: ({ redraws }: { redraws: boolean }): void => {
     action.needsFrame = redraws;
-    blame();
+    tell(Say.BlameAll);
   },
   /** Makes the browser compute the styles and the layout that it has put off. */
   layOut: (): void => {
@@ -99,5 +100,8 @@ if (!Object.hasOwn(globalThis, "tapwright")) {
   installGuard();
   awaitHooks();
   watchHints();
+  // A step through history within one document starts with these.
+  addEventListener("popstate", blame);
+  addEventListener("hashchange", blame);
   navigation.addEventListener("navigate", (event) => event.downloadRequest !== null && report("download"));
 }

@@ -20,7 +20,7 @@ export function hintsOf(node: Node): number {
   return hints.get(node) ?? 0;
 }
 
-export function tell(what: Say.Forget | Say.Blame): void {
+export function tell(what: Say.Forget | Say.Blame | Say.BlameAll): void {
   if (what === Say.Forget) hooks.busy = false;
   channel?.dispatchEvent(new Event(what));
 }

@@ -40,9 +40,10 @@ let running: Cause | null = null;
 let lingering: Cause | null = null;
 let lingeringSince = 0;
 let messagePosted = false;
+let blamesAll = false;
 
 function blamed(): Cause | null {
-  const cause = running ?? (loading ? LOAD : null);
+  const cause = running ?? (loading ? LOAD : blamesAll ? action : null);
   return cause && cause.steps < MOST_STEPS ? cause : null;
 }
 
@@ -235,10 +236,13 @@ export function installCauses(): void {
     epoch += 1;
     outstanding = 0;
     running = lingering = action = null;
-    loading = messagePosted = false;
+    loading = messagePosted = blamesAll = false;
   });
-  hear(Say.Blame, () => {
+  const blame = (all: boolean) => (): void => {
+    blamesAll = all;
     action = { epoch, timers: 0, steps: 0 };
     enter(action);
-  });
+  };
+  hear(Say.Blame, blame(false));
+  hear(Say.BlameAll, blame(true));
 }

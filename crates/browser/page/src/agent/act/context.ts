@@ -19,6 +19,8 @@ interface Context {
 export interface Target {
   readonly key: number;
   readonly element: Element;
+  /** The look in which it was found, and what it read then. */
+  readonly found: { root: Line; context: Context };
   context: Context;
 }
 
@@ -76,6 +78,7 @@ function contextOf(path: Line[]): Context {
 
 function contextNow(target: Target): Context | null {
   const root = mutatedLines() ?? last.root;
+  if (root === target.found.root) return target.found.context;
   const path = root && target.element.isConnected ? pathTo(root, target.key) : null;
   return path && contextOf(path);
 }
@@ -84,7 +87,8 @@ function contextNow(target: Target): Context | null {
 export function targetOf(key: number): Target {
   const path = last.root && pathTo(last.root, key);
   if (!path) throw new Refusal("changed");
-  return { key, element: (path.at(-1) as Line).node as Element, context: contextOf(path) };
+  const found = { root: path[0] as Line, context: contextOf(path) };
+  return { key, element: (path.at(-1) as Line).node as Element, found, context: found.context };
 }
 
 export function stillReadsTheSame(target: Target): boolean {

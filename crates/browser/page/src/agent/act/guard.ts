@@ -2,7 +2,7 @@
 // only if it is at its target, in time and with the target's row unchanged, and tell the driver.
 
 import { Hint } from "../../channel";
-import { elementAt, focusedElement, isWithin } from "../dom";
+import { closedRoots, elementAt, focusedElement, isWithin } from "../dom";
 import { hintsOf, report } from "../link";
 import { isNativeField, takesText } from "../see/fields";
 import { action, blame, isLate } from "./action";
@@ -44,9 +44,9 @@ function cancel(event: Event): void {
 /** A listener on the window sees a closed shadow root's host, and not what is inside. */
 function hitBy(event: MouseEvent): Element | null {
   const seen = event.composedPath()[0];
-  const deep = elementAt({ x: event.clientX, y: event.clientY });
   if (!(seen instanceof Element)) return null;
-  return deep && deep.getRootNode() !== seen.getRootNode() && isWithin(deep, seen) ? deep : seen;
+  const deep = closedRoots.has(seen) && elementAt({ x: event.clientX, y: event.clientY });
+  return deep && isWithin(deep, seen) ? deep : seen;
 }
 
 function objectionTo(isAtTarget: (element: Element) => boolean): Objection | null {

@@ -41,6 +41,8 @@ export const notable = new Set<Entry>();
 function listens(element: Element, attributes: readonly string[], inner: readonly Piece[]): boolean {
   const hints = hintsOf(element);
   if (hints & Hint.Delegates) return false;
+  // An anchor that can be focused is a button, whoever listens for it.
+  if (attributes.includes("tabindex") && tagOf(element) === "a") return true;
   if (!(hints & (REACTIONS | Hint.Hover)) && !attributes.some((name) => HANDLERS.has(name))) return false;
   const size = inner.reduce((sum, piece) => sum + (piece instanceof Line ? piece.size : 0), 0);
   return size <= ((hints & ~Hint.Observes) === Hint.Hover ? 2 : MOST_CLICKABLE_LINES);
@@ -100,7 +102,10 @@ function isPointerOnly(element: Element, above: number): boolean {
     element.querySelector(":scope > :not(svg) > *")
   )
     return false;
-  return listens(element, NO_ATTRIBUTES, []) || getComputedStyle(element).cursor === "pointer";
+  return (
+    listens(element, element.hasAttribute("href") ? NO_ATTRIBUTES : element.getAttributeNames(), []) ||
+    getComputedStyle(element).cursor === "pointer"
+  );
 }
 
 function isLeftOut(element: Element, attributes: readonly string[], above: number): boolean {
