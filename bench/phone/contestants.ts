@@ -51,10 +51,7 @@ export async function startTapwright(
 ): Promise<Client> {
   const flags = ["--data-dir", join(scratch.path, "data"), "--listen", "127.0.0.1:0", "--tools", "phone"];
   execFileSync(binary, ["doctor", "--fix", ...flags], { env: { ...process.env, ...phones.env } });
-  const client = await connectOverStdio(scratch, [...wrapper, binary, "mcp", ...flags], phones.env);
-  // A phone gets its id when it is first listed.
-  await new Agent(client).call("list_devices");
-  return client;
+  return connectOverStdio(scratch, [...wrapper, binary, "mcp", ...flags], phones.env);
 }
 
 export async function openSettings(client: Client, deviceId: string): Promise<Session> {

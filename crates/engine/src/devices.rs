@@ -222,7 +222,16 @@ impl Engine {
 
     pub(crate) async fn find_device(&self, caller: &Caller, id: &DeviceId) -> Result<Device, Fault> {
         let plain = DeviceId::from(id.as_str().trim().to_lowercase());
-        let found = self.store.device(&plain).await?;
+        let mut found = self.store.device(&plain).await?;
+        if found.is_none() && self.sees_phones(caller, Kinds::Phone) {
+            // A phone gets its row when it is first listed.
+            found = self
+                .devices_of(caller, Kinds::Phone)
+                .await?
+                .into_iter()
+                .map(|(it, _)| it)
+                .find(|it| it.id == plain);
+        }
         let usable =
             |device: &Device| device.is_visible_to(caller.person()) && caller.kinds.includes(device.kind);
         found.filter(usable).ok_or_else(|| no_such_device(id))

@@ -1,6 +1,8 @@
 //! Screenshots at a size that models take unscaled, and the way back from their pixels to the screen.
 
 use fast_image_resize::Resizer;
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U8x3;
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, RgbImage};
 use tapwright_core::{Fault, FaultCode};
@@ -63,8 +65,11 @@ fn shrink(
         whole = whole.crop_imm(left, top, width, height);
     }
     let (width, height) = fitted(whole.width().into(), whole.height().into());
-    let mut small = RgbImage::new(width as u32, height as u32);
-    Resizer::new().resize(&whole.into_rgb8(), &mut small, None)?;
+    let (whole, mut small) = (whole.into_rgb8(), RgbImage::new(width as u32, height as u32));
+    // Naming the pixel type spares the build a resizer for each of a dozen others.
+    let source = TypedImageRef::<U8x3>::from_buffer(whole.width(), whole.height(), &whole)?;
+    let mut target = TypedImage::<U8x3>::from_buffer(small.width(), small.height(), &mut small)?;
+    Resizer::new().resize_typed(&source, &mut target, None)?;
     let mut bytes = Vec::new();
     JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&small)?;
     Ok((
