@@ -48,7 +48,7 @@ test("over HTTP with an API key, one order is placed", { timeout: 180_000 }, asy
   using tapwright = await Installation.forBrowsers(shop.url);
   const server = await tapwright.serve();
   const key = await tapwright.run("key", "create");
-  await assert.rejects(tapwright.overHttp(server, `${key}x`), /valid key/);
+  await assert.rejects(tapwright.overHttp(server, `${key}x`), { status: 401 });
   await using agent = await tapwright.overHttp(server, key);
   await orderAMug(agent, shop);
   await server.service.stop();

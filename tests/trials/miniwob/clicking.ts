@@ -61,7 +61,7 @@ export const choosing: Solvers = {
   },
   async "form-sequence-3"(page) {
     const [option, button] = page.asks(/Choose (.*) from .* "(.*)"/);
-    await page.tap("▾");
+    await page.tap(page.hinted("selectric")[0]);
     await page.tap(option);
     await page.tap(button);
   },

@@ -8,7 +8,12 @@ const findLinkIn =
   (prefix: string) =>
   async (page: Episode): Promise<void> => {
     const [link] = page.asks(/"(.*)"/);
-    for (let number = 1; !page.find(link); number++) await page.tap(`${prefix}${number}`);
+    for (let number = 1; !page.find(link); number++) {
+      const part = `${prefix}${number}`;
+      await page.tap(part);
+      // An accordion slides open, and an answer does not wait for animation.
+      while (!page.all("tabpanel").some(({ name }) => name === part)) await page.look();
+    }
     await page.tap(link);
   };
 
@@ -103,12 +108,12 @@ export const flows: Solvers = {
   async terminal(page) {
     // The page empties its hidden field at every key, so `type_text` could not read the text back.
     const run = async (command: string): Promise<void> => {
-      await page.tap(page.all("clickable")[0]);
       for (const key of [...command, "Enter"])
         await page.call("press_key", { key: key === " " ? "Space" : key });
       await page.look();
     };
     const [extension] = page.asks(/extension(?: (\.\S+)|\.)$/);
+    while (!page.all("textbox")[0]?.states.includes("focused")) await page.act("press_key", { key: "Tab" });
     await run("ls");
     const files = page.reads(/\$ ls\n(.*)/)[0].split(" ");
     await run(`rm ${files.find((file) => (extension ? file.endsWith(extension) : !file.includes(".")))}`);
