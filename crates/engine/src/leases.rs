@@ -273,9 +273,11 @@ impl Call {
         Ok(())
     }
 
-    /// The lease's renewal for a use that may go on for `extra_ms` more.
+    /// The lease's renewal for a use that may go on for `extra_ms` more, unless it would change nothing.
     pub(crate) fn renewal(&self, extra_ms: u64, repeat_of: Option<ReceiptId>) -> Option<Renewal> {
-        let lease = self.lease.as_ref()?;
+        let changes =
+            |lease: &&Lease| lease.ttl_ms.is_some() || lease.repeat_of.is_some() || repeat_of.is_some();
+        let lease = self.lease.as_ref().filter(changes)?;
         let expires_at = lease.ttl_ms.map(|ttl| self.engine.now().plus_millis(ttl + extra_ms));
         Some(Renewal { handle: lease.handle.clone(), expires_at, repeat_of })
     }

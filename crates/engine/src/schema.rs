@@ -54,7 +54,10 @@ impl Published {
             properties.extend(own);
         }
         if tool.tier >= Tier::Act && tool.needs == Needs::Lease {
-            properties.insert("expect".into(), json!({"type": "string", "description": "Text to wait for"}));
+            // MCP's instructions explain it once, which saves saying so in twenty tools.
+            let explained = json!({"type": "string", "description": "Text to wait for"});
+            let expect = if addressing == Addressing::Handles { text() } else { explained };
+            properties.insert("expect".into(), expect);
         }
         if tool.tier >= Tier::Act && addressing != Addressing::Step {
             properties.insert("idempotencyKey".into(), json!({"type": "string", "maxLength": 200}));

@@ -1,12 +1,12 @@
-//! Remembers the reads that every call makes, until the next commit. One server has the database, and
-//! other processes only add rows, so what was found stays true until this process writes.
+//! Remembers the reads that every call makes, until a commit may have changed them. One server has
+//! the database and other processes only add rows, so only this process can outdate what was found.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use tapwright_core::OrgId;
+use tapwright_core::{Handle, OrgId};
 
 use crate::{Credential, Device, Lease, Person, Result, Store};
 
@@ -17,6 +17,7 @@ const LONGEST: Duration = Duration::from_secs(1);
 pub(crate) struct Caches {
     pub credentials: Cache<String, (Credential, Person)>,
     pub devices: Cache<OrgId, Vec<Device>>,
+    pub leases: Cache<Handle, (Lease, Option<Device>)>,
     pub open_leases: Cache<(), Vec<Lease>>,
 }
 

@@ -117,11 +117,15 @@ impl Store {
 
     /// The lease in any state, and its device unless that has been deleted.
     pub async fn lease(&self, handle: &Handle) -> Result<Option<(Lease, Option<Device>)>> {
-        let device =
-            Entity::belongs_to(devices::rows::Entity).from(Column::DeviceId).to(devices::rows::Column::Id);
-        let joined = Entity::find_by_id(handle.as_str()).join(JoinType::LeftJoin, device.into());
-        let found = joined.select_also(devices::rows::Entity).one(&self.reader).await?;
-        found.map(|(lease, device)| Ok((Lease::load(lease)?, Stored::load(device)?))).transpose()
+        let read = async {
+            let device = Entity::belongs_to(devices::rows::Entity)
+                .from(Column::DeviceId)
+                .to(devices::rows::Column::Id);
+            let joined = Entity::find_by_id(handle.as_str()).join(JoinType::LeftJoin, device.into());
+            let found = joined.select_also(devices::rows::Entity).one(&self.reader).await?;
+            found.map(|(lease, device)| Ok((Lease::load(lease)?, Stored::load(device)?))).transpose()
+        };
+        self.cached_if_found(&self.caches.leases, handle, read).await
     }
 
     /// Every lease that has not ended, though it may have lapsed.

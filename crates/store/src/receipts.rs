@@ -93,7 +93,7 @@ impl Store {
     /// Writes the receipt and renews its lease, both or neither.
     pub async fn begin_receipt(&self, receipt: Receipt, renewal: Option<Renewal>) -> Result<Begun> {
         self.writer
-            .write(|db| async move {
+            .write_outdating(renewal.is_some(), |db| async move {
                 if let Some(key) = &receipt.idempotency_key
                     && let Some(first) = with_key(&receipt.person_id, key).row(&*db).await?
                 {
@@ -129,7 +129,7 @@ impl Store {
             })
             .filter(Column::Id.eq(id.as_str()));
         self.writer
-            .write(|db| async move {
+            .write_outdating(renewal.is_some(), |db| async move {
                 update.exec(&*db).await?;
                 if let Some(renewal) = renewal {
                     leases::renew(&db, renewal).await?;

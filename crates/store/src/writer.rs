@@ -21,6 +21,7 @@ struct Write {
     /// Answers whether its changes should stay.
     run: Box<dyn FnOnce(Transaction) -> BoxFuture<'static, bool> + Send>,
     committed: oneshot::Sender<Result<(), DbErr>>,
+    outdates_caches: bool,
 }
 
 #[derive(Clone)]
@@ -37,10 +38,11 @@ impl Writer {
         tokio::spawn(async move {
             let mut batch = Vec::new();
             while queue.recv_many(&mut batch, MOST_WRITES_IN_A_COMMIT).await > 0 {
+                let outdates_caches = batch.iter().any(|write| write.outdates_caches);
                 let (runs, waiting): (Vec<_>, Vec<_>) =
                     batch.drain(..).map(|it| (it.run, it.committed)).unzip();
                 let outcome = commit(&connection, runs).await;
-                commits.fetch_add(1, Ordering::SeqCst);
+                commits.fetch_add(outdates_caches.into(), Ordering::SeqCst);
                 for caller in waiting {
                     let _ = caller.send(outcome.clone());
                 }
@@ -49,13 +51,26 @@ impl Writer {
         writer
     }
 
-    /// Moves on before any writer hears that its write is done.
+    /// Counts the commits that may have changed a cached row, before their writers hear of them.
     pub fn commits(&self) -> u64 {
         self.commits.load(Ordering::SeqCst)
     }
 
     /// Runs `work` atomically. If it fails, none of its changes stay and those of others do.
     pub async fn write<T, F>(&self, work: impl FnOnce(Transaction) -> F + Send + 'static) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        self.write_outdating(true, work).await
+    }
+
+    /// As [`Self::write`], for one that knows whether it changes any row that is cached.
+    pub async fn write_outdating<T, F>(
+        &self,
+        outdates_caches: bool,
+        work: impl FnOnce(Transaction) -> F + Send + 'static,
+    ) -> Result<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
@@ -71,7 +86,7 @@ impl Writer {
             })
         });
         let stopped = || Error::from(DbErr::Custom("the writer has stopped".into()));
-        self.queue.send(Write { run, committed }).map_err(|_| stopped())?;
+        self.queue.send(Write { run, committed, outdates_caches }).map_err(|_| stopped())?;
         commit.await.map_err(|_| stopped())??;
         result.await.map_err(|_| stopped())?
     }
