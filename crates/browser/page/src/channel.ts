@@ -34,4 +34,6 @@ export enum Hint {
   Restyled = 512,
   /** Markup was parsed that may declare closed shadow roots. */
   Parsed = 1024,
+  /** It listens for a field being left. */
+  Leaves = 2048,
 }

@@ -70,7 +70,11 @@ impl Visit {
         given: Value,
     ) -> Result<T, Halt> {
         self.forget_proof();
-        self.armed.lock().push(world.clone());
+        {
+            let mut armed = self.armed.lock();
+            armed.retain(|other| other != world);
+            armed.push(world.clone());
+        }
         self.order(world, name, given).await
     }
 

@@ -1,6 +1,7 @@
 //! Typing and filling forms. The page says how each field is set, and every value is read back.
 
-use futures_util::future::join_all;
+use std::slice::from_ref;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tapwright_core::{Effect, Fault, FaultCode};
@@ -20,7 +21,7 @@ enum Step {
     Settle,
     Click,
     Pick,
-    Type { text: String, manner: keys::Manner, secret: bool },
+    Type { text: String, manner: keys::Manner, secret: bool, commit: bool },
     Spread { fields: Vec<CodeBox> },
 }
 
@@ -56,6 +57,13 @@ struct Set {
     secret: bool,
     /// It was a choice, whose effects may alter the other fields.
     chosen: bool,
+    /// The page learns of the value only when the field is left.
+    commit: bool,
+}
+
+/// Runs of fields that one call to the page can handle.
+fn groups<'a>(fields: &'a [Field<'a>]) -> Vec<&'a [Field<'a>]> {
+    fields.chunk_by(|a, b| a.world == b.world).collect()
 }
 
 fn partly(message: String) -> Cause {
@@ -93,7 +101,7 @@ impl Field<'_> {
 impl Visit {
     /// Refuses what can be refused before any field is touched.
     async fn check_fields(&self, fields: &[Field<'_>]) -> Result<(), Cause> {
-        for group in fields.chunk_by(|a, b| a.world == b.world) {
+        for group in groups(fields) {
             let given = json!({"fields": group.iter().map(Field::given).collect::<Vec<_>>()});
             if let Some(Refused { at, refusal }) = self.order(&group[0].world, "checkFields", given).await? {
                 return Err(group[at].refused(Halt::from(refusal).into()));
@@ -103,7 +111,10 @@ impl Visit {
     }
 
     async fn set_field(&self, field: &Field<'_>) -> Result<Set, Cause> {
-        let choice = Set { touched: true, chosen: true, secret: false };
+        let choice = Set { touched: true, chosen: true, ..Set::default() };
+        if self.armed.lock().iter().any(|world| *world != field.world) {
+            drop(self.disarm());
+        }
         let step = match self.arm(&field.world, "startField", field.given()).await {
             Err(Halt::Dialog(_) | Halt::Changed) if self.proof().landed => return Ok(choice),
             step => step.map_err(|halt| self.halted_in_page(halt))?,
@@ -120,12 +131,12 @@ impl Visit {
                     .map(|()| choice)
                     .map_err(|cause| after("The list was opened", cause))
             }
-            Step::Type { text, manner, secret } => {
+            Step::Type { text, manner, secret, commit } => {
                 if secret {
                     self.link.state.lock().logs.hide(&text);
                 }
                 self.send_keys(keys::typing(&text, manner)).await?;
-                Ok(Set { touched: true, secret, chosen: false })
+                Ok(Set { touched: true, secret, commit, chosen: false })
             }
             Step::Spread { fields } => {
                 for (done, CodeBox { key, value }) in fields.iter().enumerate() {
@@ -136,7 +147,7 @@ impl Visit {
                         if done == 0 { cause } else { after(&format!("{done} characters were typed"), cause) }
                     })?;
                 }
-                Ok(Set { touched: true, secret: true, chosen: false })
+                Ok(Set { touched: true, secret: true, ..Set::default() })
             }
         }
     }
@@ -147,20 +158,28 @@ impl Visit {
         self.click(Aim::Element(field.world.key(option)), 1).await.map(drop)
     }
 
-    /// Nothing where the field has gone with its page, or is behind a dialog.
-    async fn read_back(&self, field: &Field<'_>, commit: bool) -> Result<Option<ReadBack>, Cause> {
-        match self.call(&field.world, "readField", json!({"key": field.key, "commit": commit})).await {
-            Err(Halt::Changed | Halt::Dialog(_) | Halt::TabClosed) => Ok(None),
-            read => Ok(read.map_err(Halt::sent)?),
+    /// Leaves out the fields that have gone with their page, or are behind a dialog.
+    async fn read_back<'a>(
+        &self,
+        fields: &'a [Field<'a>],
+        commit: bool,
+    ) -> Result<Vec<(&'a Field<'a>, ReadBack)>, Cause> {
+        let mut all = Vec::new();
+        for group in groups(fields) {
+            let keys: Vec<_> = group.iter().map(|field| field.key).collect();
+            let given = json!({"keys": keys, "commit": commit});
+            match self.call::<Vec<ReadBack>>(&group[0].world, "readFields", given).await {
+                Err(Halt::Changed | Halt::Dialog(_) | Halt::TabClosed) => {}
+                reads => all.extend(group.iter().zip(reads.map_err(Halt::sent)?)),
+            }
         }
+        Ok(all)
     }
 
     /// Says how each reformatted field stands, and fails if any has lost its value.
     async fn verify(&self, fields: &[Field<'_>]) -> Result<(), Cause> {
-        let reads = join_all(fields.iter().map(|field| self.read_back(field, false))).await;
         let mut losses = Vec::new();
-        for (field, read) in fields.iter().zip(reads) {
-            let Some(read) = read? else { continue };
+        for (field, read) in self.read_back(fields, false).await? {
             losses.extend(field.loss(&read));
             self.note_reformatting(field, &read);
         }
@@ -211,8 +230,8 @@ impl Visit {
             let is_last = *done + 1 == fields.len();
             if set.chosen && !is_last {
                 self.settle(Some(&field.world)).await.map_err(|stopped| stopped.cause)?;
-            } else if set.touched && is_last {
-                self.read_back(field, true).await?;
+            } else if set.commit && is_last {
+                self.read_back(from_ref(field), true).await?;
             }
             *done += 1;
         }
@@ -249,7 +268,7 @@ impl Visit {
     }
 
     async fn submit(&self, field: &Field<'_>) -> Result<(), Cause> {
-        if let Some(read) = self.read_back(field, false).await? {
+        for (_, read) in self.read_back(from_ref(field), false).await? {
             if let Some(loss) = field.loss(&read) {
                 return Err(partly(format!("{loss} It was not submitted.")));
             }

@@ -160,8 +160,9 @@ impl Visit {
         let is_one_event = commands.first().is_some_and(|(method, _)| *method == INSERT);
         let is_one_key = commands.len() <= 2;
         let sent = self.dispatch(commands).await;
-        if is_one_event && self.proof().began {
-            self.link.state.lock().proof.landed = true;
+        // Its one report is in, and the guard can stay armed until the next field or the end of the call.
+        if is_one_event && sent.is_ok() && self.proof().began {
+            return Ok(());
         }
         let delivery = self.conclude(sent).await;
         let is_whole = delivery.proof.blocked.is_none() && (is_one_key || delivery.halt.is_none());

@@ -34,6 +34,8 @@ async fn the_answer_waits_for_what_the_click_caused_and_not_for_the_page_s_own_w
         "indexedDB.open('shop').onsuccess = done",
         "out.style.transition = 'opacity .2s'; out.ontransitionend = done; out.style.opacity = .5",
         "out.style.width = '200px'",
+        "let ticks = 0; const it = setInterval(() => ++ticks === 8 && (clearInterval(it), done()), 13)",
+        "let frames = 0; (function next() { ++frames < 6 ? requestAnimationFrame(next) : done() })()",
         "(function again() { setTimeout(again, 100) })(); setInterval(() => 0, 10); done()",
     ];
     let button = |(at, cause)| {

@@ -186,7 +186,15 @@ async fn a_press_that_moves_or_covers_its_target_is_judged_by_what_arrived() {
     .await;
     rig.type_in("Name", "A").await.landed();
     rig.tap("Save").await.landed();
-    rig.noted(&["saved"]);
+    rig.open(
+        "<style>b { display: none; height: 200px } :focus + b { display: block }</style><input aria-label=Name><b>Hint</b>
+        <p><button onclick=note('saved')>Save</button><button onmouseup=\"note('up'); this.remove()\">Go</button>",
+    )
+    .await;
+    rig.type_in("Name", "Ann").await.landed();
+    rig.tap("Save").await.landed();
+    rig.tap("Go").await.landed();
+    rig.noted(&["saved", "saved", "up"]);
 
     rig.open(&format!(
         "<button aria-expanded=false onpointerdown=\"ariaExpanded = true; menu.hidden = false\">Menu</button>

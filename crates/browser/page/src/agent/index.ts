@@ -3,7 +3,7 @@
 import { Say } from "../channel";
 import { action, blame, join, type Order } from "./act/action";
 import { coveredBy } from "./act/aim";
-import { aimSubmit, checkFields, findOption, focusedField, readField, startField } from "./act/fill";
+import { aimSubmit, checkFields, findOption, focusedField, readFields, startField } from "./act/fill";
 import { acceptsDrop, disarm, installGuard, refuseStrays } from "./act/guard";
 import * as pointer from "./act/pointer";
 import { scroll } from "./act/scroll";
@@ -43,7 +43,7 @@ const calls = {
   findOption,
   focusedField,
   planUpload,
-  readField,
+  readFields,
   scroll,
   settle,
   startField,

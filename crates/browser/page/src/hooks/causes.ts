@@ -2,7 +2,7 @@
 // leaves out what the page was doing anyway.
 
 import { Say } from "../channel";
-import { type Anything, apply, type Call, construct, hear, listen, say, wrap, wrapSetter } from "./natives";
+import { apply, type Call, construct, hear, listen, say, wrap, wrapSetter } from "./natives";
 
 /** A chain longer than these is the page polling or animating. */
 const MOST_TIMERS = 3;
@@ -10,6 +10,9 @@ const MOST_STEPS = 12;
 const LONGEST_TIMER_MS = 500;
 /** A loading page starts its clocks and carousels, so only timers that merely yield count there. */
 const LONGEST_LOAD_TIMER_MS = 10;
+/** Older libraries animate from a script, by frames or by a fast interval. */
+const LONGEST_ANIMATION_MS = 600;
+const LONGEST_TICK_MS = 20;
 const LONGEST_MESSAGE_CHAIN_MS = 250;
 /** A page that is never idle would starve a background task. */
 const LONGEST_IDLE_WAIT_MS = 30;
@@ -41,6 +44,7 @@ let lingering: Cause | null = null;
 let lingeringSince = 0;
 let messagePosted = false;
 let blamesAll = false;
+let actionAt = 0;
 
 function blamed(): Cause | null {
   const cause = running ?? (loading ? LOAD : blamesAll ? action : null);
@@ -94,7 +98,16 @@ function step(counted = 1): () => void {
   };
 }
 
-function wrapScheduler(set: string, clear: string, delayOf: (parts: Anything[]) => number): void {
+/** How many timers of its chain a callback uses up, or nothing if it is not worth waiting for. */
+function weightOf(set: string, from: Cause, callback: unknown, delay: number): number | null {
+  const isLoad = from.epoch === LOAD.epoch;
+  const animates = set === "requestAnimationFrame" || (set === "setInterval" && delay <= LONGEST_TICK_MS);
+  if (animates && !isLoad && now() - actionAt < LONGEST_ANIMATION_MS) return 0;
+  const isShort = set !== "setInterval" && delay <= (isLoad ? LONGEST_LOAD_TIMER_MS : LONGEST_TIMER_MS);
+  return isShort && from.timers < MOST_TIMERS && from.callback !== callback ? 1 : null;
+}
+
+function wrapScheduler(set: string, clear: string): void {
   const releases: Record<number, (() => void) | undefined> = Object.create(null);
   const release = (id: number): void => {
     releases[id]?.();
@@ -104,13 +117,14 @@ function wrapScheduler(set: string, clear: string, delayOf: (parts: Anything[]) 
     const callback = parts[0];
     if (typeof callback !== "function") return apply(native, self, parts);
     const from = blamed();
-    const longest = from?.epoch === LOAD.epoch ? LONGEST_LOAD_TIMER_MS : LONGEST_TIMER_MS;
-    const counts =
-      from && from.timers < MOST_TIMERS && from.callback !== callback && delayOf(parts) <= longest;
-    const cause = counts ? { epoch: from.epoch, timers: from.timers + 1, steps: from.steps, callback } : null;
+    const weight = from && weightOf(set, from, callback, +parts[1] || 0);
+    let cause = from && weight !== null ? { ...from, timers: from.timers + weight, callback } : null;
     parts[0] = function (this: unknown, ...given: unknown[]): unknown {
       enter(cause);
-      if (cause) release(id);
+      if (cause && (set !== "setInterval" || now() - actionAt > LONGEST_ANIMATION_MS)) {
+        release(id);
+        cause = null;
+      }
       return apply(callback, this, given);
     };
     const id: number = apply(native, self, parts);
@@ -220,9 +234,9 @@ function wrapObserver(name: "ResizeObserver" | "IntersectionObserver"): void {
 }
 
 export function installCauses(): void {
-  wrapScheduler("setTimeout", "clearTimeout", (parts) => +parts[1] || 0);
-  wrapScheduler("setInterval", "clearInterval", () => Infinity);
-  wrapScheduler("requestAnimationFrame", "cancelAnimationFrame", () => 0);
+  wrapScheduler("setTimeout", "clearTimeout");
+  wrapScheduler("setInterval", "clearInterval");
+  wrapScheduler("requestAnimationFrame", "cancelAnimationFrame");
   wrapRequests();
   wrapMessages();
   wrapObserver("ResizeObserver");
@@ -240,6 +254,7 @@ export function installCauses(): void {
   });
   const blame = (all: boolean) => (): void => {
     blamesAll = all;
+    if (!action) actionAt = now();
     action = { epoch, timers: 0, steps: 0 };
     enter(action);
   };

@@ -12,7 +12,7 @@ import { blame, target } from "./action";
 import { acceptChanges, stillReadsTheSame, type Target } from "./context";
 import { arm } from "./guard";
 import { nextFrame } from "./settle";
-import { folded, isOn, type Plan, pickByLabel, planValue } from "./values";
+import { folded, isOn, mindsLeaving, type Plan, pickByLabel, planValue } from "./values";
 
 /** Longer text goes in at once, as a paste would. */
 const MOST_KEYED_CHARS = 64;
@@ -28,7 +28,7 @@ type Manner = "keyed" | "released" | "pasted";
 /** What the driver must do to finish a field. */
 type Step =
   | { do: "nothing" | "settle" | "click" | "pick" }
-  | { do: "type"; text: string; manner: Manner; secret: boolean }
+  | { do: "type"; text: string; manner: Manner; secret: boolean; commit: boolean }
   | { do: "spread"; fields: Field[] };
 
 export interface Reading {
@@ -119,7 +119,7 @@ export async function startField({ key, value }: Field): Promise<Step> {
   if (!stillReadsTheSame(aimed)) throw new Refusal("changed");
   const plan = planValue(aimed.element, value);
   started.set(aimed, { plan, before: textOf(plan.field) });
-  if (plan.how !== "type" && readField({ key }).outcome === "same") return { do: "nothing" };
+  if (plan.how !== "type" && readField(key).outcome === "same") return { do: "nothing" };
   switch (plan.how) {
     case "toggle":
       return { do: "click" };
@@ -144,7 +144,13 @@ export async function startField({ key, value }: Field): Promise<Step> {
       await focusAndSelect(field);
       acceptChanges(aimed);
       arm("keys", aimed);
-      return { do: "type", text, manner: mannerOf(field, text), secret: isSecret(field) };
+      return {
+        do: "type",
+        text,
+        manner: mannerOf(field, text),
+        secret: isSecret(field),
+        commit: mindsLeaving(field),
+      };
     }
   }
 }
@@ -172,7 +178,7 @@ function compareText(wanted: string, now: string, before: string): Reading["outc
 }
 
 /** With `commit`, the field is left and entered again, since only that fires its `change`. */
-export function readField({ key, commit = false }: { key: number; commit?: boolean }): Reading {
+function readField(key: number, commit = false): Reading {
   const { plan, before } = started.get(target(key)) ?? {};
   if (!plan) throw new Refusal("changed");
   const { field } = plan;
@@ -203,6 +209,10 @@ export function readField({ key, commit = false }: { key: number; commit?: boole
       return { outcome, now: form(now) };
     }
   }
+}
+
+export function readFields({ keys, commit }: { keys: number[]; commit: boolean }): Reading[] {
+  return keys.map((key) => readField(key, commit));
 }
 
 /** Arms for the Enter that submits a field, which must still have the focus. */

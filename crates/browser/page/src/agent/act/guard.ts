@@ -19,6 +19,8 @@ interface Watch {
   readonly target: Target | null;
   clicksLeft: number;
   began: boolean;
+  /** The button also came up on the target. */
+  released: boolean;
   objection: Objection | null;
   /** The target's states just before the press. */
   statesBefore: string;
@@ -76,8 +78,9 @@ function statesOf(element: Element | undefined): string {
 }
 
 /** Menus and fields act on the press, and then often cover or remove what the click would reach. */
-function pressSufficed({ target, statesBefore }: Watch): boolean {
-  if (!target) return true;
+function pressSufficed({ target, statesBefore, released }: Watch): boolean {
+  // No click follows a release only where the page has acted on the release and removed the target.
+  if (!target || (released && !target.element.isConnected)) return true;
   const { element } = target;
   const listensForPress = hintsOf(element) & Hint.Press || element.hasAttribute("onmousedown");
   const listensForClick = hintsOf(element) & Hint.Click || element.matches("[onclick], [href], form button");
@@ -99,6 +102,7 @@ function onRelease(event: MouseEvent, current: Watch): void {
   const isAtTarget = !target || reaches(hit, target.element);
   const isAstray = !isAtTarget && !(hit && isWithin(target.element, hit));
   const isWrongRow = target !== null && !hasSameOwner(target);
+  if (event.type === "mouseup") current.released = isAtTarget && !isWrongRow && !isLate();
   if (event.type === "click" && isAtTarget && !isWrongRow && !isLate()) countClick(current);
   else if (event.type === "click" || isWrongRow || isLate() || isAstray) cancel(event);
 }
@@ -178,7 +182,15 @@ export function refuseStrays(): void {
 export function arm(expecting: Expecting, target: Target | null, clicks = 1): void {
   installGuard();
   action.aimedAt = target?.element ?? null;
-  watch = { expecting, target, clicksLeft: clicks, began: false, objection: null, statesBefore: "" };
+  watch = {
+    expecting,
+    target,
+    clicksLeft: clicks,
+    began: false,
+    released: false,
+    objection: null,
+    statesBefore: "",
+  };
   [buttonsRefusedUntil, keysRefused, lastDragOver] = [0, false, null];
 }
 

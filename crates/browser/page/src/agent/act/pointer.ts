@@ -9,6 +9,7 @@ import { action, target } from "./action";
 import { aimAt, coveredBy, frameOrigin, middleOf, openPoint, refuseIfDisabled, scrollTo } from "./aim";
 import { arm, type Expecting } from "./guard";
 import { nextFrame } from "./settle";
+import { mindsLeaving } from "./values";
 
 interface Aim {
   key: number;
@@ -33,7 +34,10 @@ export async function aim({ key, expecting, clicks, reveal }: Aim): Promise<Poin
   if (expecting) arm(expecting, aimed, clicks);
   // Leaving a field can show an error, which moves the target from under the pressed button.
   const focused = focusedElement();
-  return { ...point, mayShift: focused !== null && focused !== aimed.element && takesText(focused) };
+  return {
+    ...point,
+    mayShift: focused !== null && focused !== aimed.element && takesText(focused) && mindsLeaving(focused),
+  };
 }
 
 /** Where the pressed target is now. */

@@ -1,9 +1,12 @@
 // Works out how a field is to be given a value, or refuses it, without touching the page.
 
+import { Hint } from "../../channel";
 import { closest, isWithin, tidy } from "../dom";
+import { hooks } from "../link";
 import { quote, Refusal } from "../refusal";
 import { entries } from "../see/entry";
 import { isNativeField, listOptions, takesText } from "../see/fields";
+import { sheets } from "../see/generated";
 import { modal } from "../see/look";
 import { CHECKABLE } from "../see/roles";
 import { coveredBy, refuseIfDisabled } from "./aim";
@@ -25,6 +28,12 @@ const WIDEST_CODE_BOX = 72;
 
 function refuse(message: string): never {
   throw new Refusal("value_refused", message);
+}
+
+/** Whether anything can come of the focus leaving a field. */
+export function mindsLeaving(field: Element): boolean {
+  const hasHandler = closest(field, (it) => it.matches("[onblur], [onchange], [onfocusout]")) !== null;
+  return hasHandler || sheets.followFocus || (hooks.anywhere & Hint.Leaves) !== 0;
 }
 
 export function folded(text: string): string {

@@ -4,6 +4,11 @@
 const PSEUDO = /::?(before|after)\b/g;
 const MAY_BE_WORDS = /[\p{L}\p{N}]/u;
 
+const FOCUS_REACHES_OTHERS = /:focus-within|:user-|:has\(.*:focus|:focus[^,]*[~+]/;
+
+/** Set once a sheet is met that may restyle one element when another loses the focus. */
+export const sheets = { followFocus: false };
+
 const bySheet = new WeakMap<CSSStyleSheet, { rules: number; selectors: string[] }>();
 
 function collect(rules: CSSRuleList, parent: string, selectors: string[]): void {
@@ -11,6 +16,7 @@ function collect(rules: CSSRuleList, parent: string, selectors: string[]): void 
     let scope = parent;
     if (rule instanceof CSSStyleRule) {
       scope = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
+      sheets.followFocus ||= FOCUS_REACHES_OTHERS.test(scope);
       const content = scope.includes("::") ? rule.style.content : "";
       if (content !== "none" && !content.startsWith("url(") && MAY_BE_WORDS.test(content)) {
         selectors.push(scope.replace(/(^|[\s>+~,])(?=::)/g, "$1*").replace(PSEUDO, ""));
@@ -32,6 +38,7 @@ function selectorsOf(sheet: CSSStyleSheet): string[] {
     return known.selectors;
   } catch {
     // Another origin's sheet cannot be read. A control that is left nameless is asked directly.
+    sheets.followFocus = true;
     return [];
   }
 }

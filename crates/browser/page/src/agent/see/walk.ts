@@ -45,7 +45,7 @@ function listens(element: Element, attributes: readonly string[], inner: readonl
   if (attributes.includes("tabindex") && tagOf(element) === "a") return true;
   if (!(hints & (REACTIONS | Hint.Hover)) && !attributes.some((name) => HANDLERS.has(name))) return false;
   const size = inner.reduce((sum, piece) => sum + (piece instanceof Line ? piece.size : 0), 0);
-  return size <= ((hints & ~Hint.Observes) === Hint.Hover ? 2 : MOST_CLICKABLE_LINES);
+  return size <= ((hints & ~(Hint.Observes | Hint.Leaves)) === Hint.Hover ? 2 : MOST_CLICKABLE_LINES);
 }
 
 function watchProperties(entry: Entry, tag: string, isLabelled: boolean): void {
