@@ -16,6 +16,8 @@ use crate::{Config, find_chromium};
 
 /// Values, styles and other frames change with no mutation in the page, so a wait looks this often.
 const LONGEST_QUIET: Duration = Duration::from_millis(100);
+/// A page that takes longer is busy, and opening another is the way out of it.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(1);
 
 pub struct Browser {
     config: Config,
@@ -43,6 +45,17 @@ impl Browser {
             "restarted",
             &format!("{what}, so this is a fresh one; open the page again"),
         ));
+    }
+
+    /// The browser reports a dead tab late. Other inputs ask the page something before they are sent,
+    /// but a navigation would go out first and could then only be `possible`.
+    async fn replace_if_dying(&mut self, deadline: Instant) -> Result<(), Fault> {
+        let visit = self.visit(deadline.min(Instant::now() + SIGN_OF_LIFE))?;
+        let answer = visit.ask("Runtime.evaluate", json!({"expression": "0"})).await;
+        match self.running.as_ref().map(|(_, setup)| setup.clone()) {
+            Some(setup) if matches!(answer, Err(Halt::Died)) => self.prepare(&setup, deadline).await,
+            _ => Ok(()),
+        }
     }
 
     async fn make_ready(&mut self, setup: &Setup, deadline: Instant) -> Result<(), Fault> {
@@ -127,6 +140,9 @@ impl Driver for Browser {
             return Err(FaultCode::StaleRef
                 .because("The page is gone, so nothing was sent. Open it again.")
                 .into());
+        }
+        if matches!(input, Input::OpenPage { .. }) {
+            self.replace_if_dying(scene.deadline).await?;
         }
         let visit = self.visit(scene.deadline)?;
         visit.link.state.lock().chooser.take_if(|_| !matches!(input, Input::Upload { .. }));
