@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use serde_json::json;
-use tapwright_core::{Fault, FaultCode};
+use tapwright_core::Fault;
 use tapwright_device::{Answer, Driver, Home, Input, Landed, Query, Scene, Settings, Setup, Stopped};
 use tapwright_screen::{Key, Notice, Screen};
 use tokio::time::Instant;
@@ -136,10 +136,10 @@ impl Driver for Browser {
     }
 
     async fn act(&mut self, input: &Input, scene: &Scene) -> Result<Landed, Stopped> {
-        if self.page_was_lost && !matches!(input, Input::OpenPage { .. } | Input::Set(_)) {
-            return Err(FaultCode::StaleRef
-                .because("The page is gone, so nothing was sent. Open it again.")
-                .into());
+        if self.page_was_lost
+            && let Some(fault) = input.refusal_without_page()
+        {
+            return Err(fault.into());
         }
         if matches!(input, Input::OpenPage { .. }) {
             self.replace_if_dying(scene.deadline).await?;

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tapwright_core::FileId;
+use tapwright_core::{Fault, FaultCode, FileId};
 use tapwright_screen::Ref;
 
 use crate::Chord;
@@ -87,6 +87,13 @@ pub enum Input {
 }
 
 impl Input {
+    /// Its refusal on a browser that has lost the page which the caller last saw, if it needs that page.
+    pub fn refusal_without_page(&self) -> Option<Fault> {
+        let needs_page = !matches!(self, Self::OpenPage { .. } | Self::Set(_));
+        needs_page
+            .then(|| FaultCode::StaleRef.because("The page is gone, so nothing was sent. Open it again."))
+    }
+
     /// The refs that must hold before this is sent.
     pub fn refs(&self) -> Vec<Ref> {
         match self {

@@ -38,12 +38,13 @@ impl Call {
         let device = self.device()?;
         let is_survivor = |lease: &Lease| self.engine.survivors.lock().remove(&lease.handle);
         let lost_page = !device.kind.is_phone() && self.lease.as_ref().is_some_and(is_survivor);
-        let needs_page = |action: &Action| !matches!(action.input, Input::OpenPage { .. } | Input::Set(_));
-        let mut result = match operation {
-            Operation::Act(action) if lost_page && needs_page(&action) => {
-                FaultCode::StaleRef.because("The page is gone, so nothing was sent. Open it again.").into()
-            }
-            operation => self.ask_machine(device, operation).await,
+        let refusal = match &operation {
+            Operation::Act(action) if lost_page => action.input.refusal_without_page(),
+            _ => None,
+        };
+        let mut result = match refusal {
+            Some(fault) => fault.into(),
+            None => self.ask_machine(device, operation).await,
         };
         if lost_page {
             result.announce(&Notice::new("restarted", "the server restarted, so this is a fresh browser"));
